@@ -263,7 +263,7 @@ void WrittenWiring::write(const WiringPlan& plan) {
     }
     const auto folder = sys::absolute_path(change.path).parent_path();
     if (!sys::exists(folder)) new_folders_.push_back(folder);
-    sys::make_directories(folder, true);
+    sys::make_directories(folder);
     sys::replace_file(change.path, change.after);
     undone_by_.push_back(change);
   }

@@ -178,6 +178,8 @@ CrlResult write_serials(const ListSource& source, const Authority& ca, const Pat
   for (const auto& serial : wanted.pruned) {
     if (!wanted.entries.contains(serial)) sys::remove_file(directory / serial);
   }
+  // OpenVPN admits a client whose file it cannot open.
+  throw_if_errors(check_server_can_enter(directory));
   if (const auto extra = strangers(listed, wanted); !extra.empty()) {
     result.warnings.push_back(
         warning("unrecorded-revocation",

@@ -166,11 +166,23 @@ Findings write_crl_file(const Path& path, std::string_view bytes) {
   std::error_code unknown;
   const bool is_linked = std::filesystem::hard_link_count(path, unknown) > 1 && !unknown;
   sys::replace_file(path, bytes, 0644);
-  if (!is_linked) return {};
-  return {warning("hard-link",
-                  sys::display_path(path) + " had a hard link, which keeps the old CRL",
-                  "point the server at this path, or at a symbolic link to it. For a container, "
-                  "mount the directory and not the file")};
+  auto findings = as_warnings(check_server_can_enter(sys::real_path(path).parent_path()));
+  if (!is_linked) return findings;
+  findings.push_back(
+      warning("hard-link", sys::display_path(path) + " had a hard link, which keeps the old CRL",
+              "point the server at this path, or at a symbolic link to it. For a container, "
+              "mount the directory and not the file"));
+  return findings;
+}
+
+Findings check_server_can_enter(const Path& directory) {
+  if (!sys::is_private(directory)) return {};
+  return {failure("crl-unreachable",
+                  fmt::format("only you may enter {}, so a server that runs as another user cannot "
+                              "read the revocations there",
+                              directory.string()),
+                  "write them to a directory that the server can enter. If this one holds no "
+                  "secret, open it with `chmod o+rx`")};
 }
 
 }  // namespace certledger::deploy

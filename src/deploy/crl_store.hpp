@@ -64,5 +64,6 @@ std::string_view endpoint_name(std::string_view id);
 StoredCrls read_crl_file(const Path& path);
 // Returns a warning if another name of the file keeps the old bytes.
 Findings write_crl_file(const Path& path, std::string_view bytes);
+Findings check_server_can_enter(const Path& directory);
 
 }  // namespace certledger::deploy

@@ -247,13 +247,20 @@ void remove_leftovers(const Path& path) {
 }
 
 void make_directories(const Path& path, bool public_access) {
-  if (!sys::is_directory(path)) {
-    const auto parent = absolute_path(path).parent_path();
-    if (!sys::exists(parent)) make_directories(parent, public_access);
-    if (mkdir(path.c_str(), 0777) != 0 && !sys::is_directory(path))
-      throw write_failure("create", path);
+  if (sys::is_directory(path)) return;
+  const auto parent = absolute_path(path).parent_path();
+  if (!sys::exists(parent)) make_directories(parent, public_access);
+  if (mkdir(path.c_str(), 0777) == 0) {
+    if (public_access) let_everyone_read(path);
+  } else if (!sys::is_directory(path)) {
+    throw write_failure("create", path);
   }
-  if (public_access) let_everyone_read(path);
+}
+
+bool is_private(const Path& directory) {
+  struct stat info{};
+  return stat(directory.c_str(), &info) == 0 && info.st_uid == geteuid() &&
+         (info.st_mode & 0011U) == 0;
 }
 
 void let_everyone_read(const Path& path) {

@@ -45,10 +45,11 @@ bool write_scratch_file(const Path& path, std::string_view bytes);
 void remove_file(const Path& path);
 // Removes what a killed replace_file left beside `path`. The caller holds the directory's lock.
 void remove_leftovers(const Path& path);
-// Makes the directory and its parents. With `public_access` everyone may enter and list the
-// directory and the parents that it needed.
+// Makes the directory and its parents. With `public_access` everyone may enter and list those
+// that it made. One that was there keeps its mode, since it may hold a state or a key.
 void make_directories(const Path& path, bool public_access = false);
 void let_everyone_read(const Path& path);
+bool is_private(const Path& directory);  // Only this user may enter it.
 
 // An exclusive lock on a directory. The kernel drops it when the process ends, however it ends,
 // so there is no lock file to go stale.
