@@ -15,6 +15,7 @@ checkout_lib = static_library(
   'push.cpp',
   'replacement.cpp',
   'report.cpp',
+  'secrets.cpp',
   'settings.cpp',
   'settings_diff.cpp',
   'settings_edit.cpp',

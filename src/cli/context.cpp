@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/limits.hpp"
+#include "checkout/secrets.hpp"
 #include "deploy/list_file.hpp"
 
 namespace certledger::cli {
@@ -55,6 +56,12 @@ void Context::rewrite_tracked_lists() {
                           std::string("a list that git tracks may now be stale: ") + error.what(),
                           "once that is mended, run `certledger tfvars`")});
   }
+}
+
+void Context::ignore_secrets() {
+  if (shared.dry_run || shared.ledger.no_history) return;
+  if (const auto path = checkout::ignore_secrets(sys::current_directory()))
+    console.say(sys::display_path(*path) + " now keeps states and private keys out of git.");
 }
 
 checkout::VerifiedLedger Context::open(Access access) {

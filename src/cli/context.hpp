@@ -67,6 +67,8 @@ class Context {
   bool wrote(const Path& path);
   // If the command has changed the ledger, writes the lists that git tracks again. Never throws.
   void rewrite_tracked_lists();
+  // For a set-up, which people follow with `git add -A`.
+  void ignore_secrets();
 
  private:
   struct LedgerBefore {

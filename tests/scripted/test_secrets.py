@@ -16,7 +16,9 @@ def deployed(empty):
     conda_tool("terraform")
     (empty / ".gitignore").unlink()
     team = Deployment(offline(empty))
-    team.place.write("main.tf", CERTIFICATES.replace('"cert_signing"', '"cert_signing", "crl_signing"'))
+    team.place.write(
+        "main.tf", CERTIFICATES.replace('"cert_signing"', '"cert_signing", "crl_signing"')
+    )
     team.set(users={"ana": 1})
     team.run("init")
     team.apply()
@@ -36,3 +38,17 @@ def test_a_private_directory_stays_private(deployed):
     assert mode_of(serials) == 0o700
     place.run("chmod", "o+rx", serials)
     place.cl("crl", "--dir", serials)
+
+
+@pytest.mark.parametrize("set_up", ["init", "adopt --write --yes"])
+def test_adding_everything_after_a_set_up_commits_no_key(deployed, set_up):
+    place = deployed.place
+    deployed.run("plan", "-out=next step")
+    place.at("pki").write("ca [1].key", (place / "terraform.tfstate").read_bytes())
+    place.cl(*set_up.split()).says(".gitignore")
+    deployed.set(users={"ben": 1})
+    deployed.apply()
+    place.commit()
+    tracked = set(place.git("ls-files").splitlines())
+    assert {"main.tf", "ledger.toml", ".gitignore"} <= tracked and "next step" not in tracked
+    assert not any(b"PRIVATE KEY" in (place / name).read_bytes() for name in tracked)

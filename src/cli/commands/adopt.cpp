@@ -126,6 +126,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
                                     context.commit_options(Consent::required), context.inputs,
                                     adopt_observer(context));
   if (result.wrote_wiring) console.mark_written();
+  context.ignore_secrets();
   if (!result.started)
     context.no_effect("when there is a ledger already", typed.init.name, typed.init.signer);
   if (request.old_states.empty() && !request.state_history)

@@ -27,6 +27,7 @@ Status run_init(const edit::InitRequest& typed, Context& context) {
                           started.key_source));
   if (request.dry_run) return Status::fine;
   console.mark_written();
+  context.ignore_secrets();
   console.say("Ledger id: " + started.id.hex());
   if (request.replaces) {
     console.say(
