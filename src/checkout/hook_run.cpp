@@ -10,7 +10,7 @@
 #include "history/filters.hpp"
 #include "history/ledger_tree.hpp"
 #include "system/process.hpp"
-#include "terraform/list_form.hpp"
+#include "wiring/list_form.hpp"
 
 namespace certledger::checkout {
 namespace {
@@ -75,7 +75,7 @@ bool keeps_every_revocation(history::Archive& archive, const std::optional<Objec
   if (blobs.empty()) return false;
   std::set<Thumbprint> kept;
   for (const auto& blob : blobs)
-    kept.merge(terraform::read_variables(std::string(archive.objects().read(blob).bytes)).listed);
+    kept.merge(wiring::read_variables(std::string(archive.objects().read(blob).bytes)).listed);
   return std::ranges::all_of(history::tree_of_commit(archive, before).files, [&](const auto& file) {
     const auto inventory = ledger::take_inventory(file.verification.judgement.valid, sys::now());
     return !has_errors(file.verification.findings) &&

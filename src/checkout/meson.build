@@ -23,9 +23,9 @@ checkout_lib = static_library(
   'settings_guard.cpp',
   'succession.cpp',
   'terragrunt_copy.cpp',
-  dependencies: [access_dep, history_dep, signing_dep],
+  dependencies: [access_dep, history_dep, signing_dep, wiring_dep],
 )
 checkout_dep = declare_dependency(
   link_with: checkout_lib,
-  dependencies: [access_dep, history_dep, signing_dep],
+  dependencies: [access_dep, history_dep, signing_dep, wiring_dep],
 )

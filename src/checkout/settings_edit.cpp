@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "terraform/sources.hpp"
+#include "wiring/sources.hpp"
 
 namespace certledger::checkout {
 
@@ -10,14 +10,14 @@ namespace certledger::checkout {
 std::string with_setting(const std::string& text, const std::optional<std::string>& workspace,
                          Setting setting, const std::string& value) {
   const auto spliced = [&](std::size_t begin, std::size_t end, const std::string& part) {
-    return text.substr(0, begin) + terraform::with_line_ends_of(text, part) + text.substr(end);
+    return text.substr(0, begin) + wiring::with_line_ends_of(text, part) + text.substr(end);
   };
   const auto wanted = workspace ? "[workspace." + *workspace + "]" : "";
   std::string table;
   // Where the wanted table's last line ends.
   auto table_end =
       workspace ? std::string::npos : std::size_t{text.starts_with("\xEF\xBB\xBF") ? 3U : 0U};
-  for (terraform::hcl::Tokenizer tokens(text); !tokens.peek().text.empty();) {
+  for (wiring::hcl::Tokenizer tokens(text); !tokens.peek().text.empty();) {
     const auto first = tokens.take();
     const bool is_key = tokens.take('=');
     const auto value_start = tokens.peek().offset;
@@ -32,7 +32,7 @@ std::string with_setting(const std::string& text, const std::optional<std::strin
       std::erase_if(table, [](char c) { return is_space(c) || c == '"' || c == '\''; });
     }
     if (table != wanted) continue;
-    if (is_key && terraform::hcl::unquoted(first.text) == name_of(setting))
+    if (is_key && wiring::hcl::unquoted(first.text) == name_of(setting))
       return spliced(value_start, end, value);
     table_end = std::min(text.find('\n', end), text.size() - 1) + 1;
   }

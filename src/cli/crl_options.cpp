@@ -2,7 +2,7 @@
 
 namespace certledger::cli {
 
-Options crl_place_options(deploy::CrlOptions& target) {
+Options crl_place_options(live::CrlOptions& target) {
   return {value("--crl", "FILE", "The CRL that a server such as OpenVPN reads", target.file)
               .with_setting(Setting::crl),
           value("--crl-variable", "NAME", "The variable through which Terraform delivers the CRL",
@@ -10,7 +10,7 @@ Options crl_place_options(deploy::CrlOptions& target) {
               .with_setting(Setting::crl_variable)};
 }
 
-Options crl_options(deploy::CrlOptions& target) {
+Options crl_options(live::CrlOptions& target) {
   return joined(
       crl_place_options(target),
       {values("--ca", "FILE", "A CA's certificate, if the state lacks it", target.ca_files),
@@ -18,7 +18,7 @@ Options crl_options(deploy::CrlOptions& target) {
               target.key_files)});
 }
 
-deploy::CrlOptions with_passwords(deploy::CrlOptions options, Context& context) {
+live::CrlOptions with_passwords(live::CrlOptions options, Context& context) {
   options.password_for = [&inputs = context.inputs](const std::string& file) {
     return inputs.password_for(file);
   };

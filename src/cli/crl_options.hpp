@@ -2,15 +2,15 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "deploy/crls.hpp"
+#include "live/crls.hpp"
 
 namespace certledger::cli {
 
 // --crl and --crl-variable, which have settings.
-Options crl_place_options(deploy::CrlOptions& target);
+Options crl_place_options(live::CrlOptions& target);
 // Those, and --ca and --ca-key.
-Options crl_options(deploy::CrlOptions& target);
+Options crl_options(live::CrlOptions& target);
 // Lets an encrypted key take its password from CERTLEDGER_PASSWORD or the terminal.
-deploy::CrlOptions with_passwords(deploy::CrlOptions options, Context& context);
+live::CrlOptions with_passwords(live::CrlOptions options, Context& context);
 
 }  // namespace certledger::cli

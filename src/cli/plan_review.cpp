@@ -62,7 +62,7 @@ deploy::PlanRequest plan_request(const PlanFlags& flags, Context& context) {
   return request;
 }
 
-deploy::Announce announcer(Console& console) {
+live::Announce announcer(Console& console) {
   return [&console](const std::string& step) { console.note(step); };
 }
 

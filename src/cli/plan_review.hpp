@@ -15,7 +15,7 @@ struct PlanFlags {
 Options plan_options(PlanFlags& flags);
 // Reads the files that the flags name, and adds what depends on where the output goes.
 deploy::PlanRequest plan_request(const PlanFlags& flags, Context& context);
-deploy::Announce announcer(Console& console);
+live::Announce announcer(Console& console);
 
 // Who gains and loses access, and what is to be signed.
 Report review_report(const deploy::JudgedPlan& plan, bool verbose);

@@ -7,12 +7,12 @@
 
 #include "access/bans.hpp"
 #include "base/limits.hpp"
-#include "deploy/configuration.hpp"
 #include "deploy/list_file.hpp"
-#include "deploy/state_history.hpp"
 #include "gateway/capacity.hpp"
+#include "live/configuration.hpp"
+#include "live/state_history.hpp"
 #include "terraform/input.hpp"
-#include "terraform/list_form.hpp"
+#include "wiring/list_form.hpp"
 
 namespace certledger::deploy {
 namespace {
@@ -67,7 +67,7 @@ access::PastStates read_past_states(const Strings& paths, const terraform::Selec
 
 terraform::Snapshot pull_current_state(const AdoptRequest& request, Validator& validator) {
   const sys::HeldInterrupts held;
-  const Terraform terraform(request.terraform, {.needs_refresh = false});
+  const live::Terraform terraform(request.terraform, {.needs_refresh = false});
   validator = validator_for(terraform);
   auto state = terraform.pull_state(request.rules.gate.selection);
   if (state && (!state->holdings.empty() || !state->gateways.empty())) return std::move(*state);
@@ -86,7 +86,7 @@ std::optional<Path> write_first_list(const WiringPlan& wiring, checkout::OpenOpt
   ListOptions given{.variable = wiring.variable};
   for (const auto& output : settings.values(checkout::Setting::output)) given.output = output;
   if (wiring.module_folder) given.shape = terraform::Shape::module;
-  given.module.limit = gate.limit ? *gate.limit : default_limit();
+  given.module.limit = gate.limit ? *gate.limit : live::default_limit();
   open.settings = std::make_shared<const checkout::Settings>(std::move(settings));
   const auto ledger = checkout::VerifiedLedger::open(open, prompter);
   auto options = discover_list(ledger, given, {}).options;
@@ -102,7 +102,7 @@ std::optional<Path> write_first_list(const WiringPlan& wiring, checkout::OpenOpt
 Findings read_history(const AdoptRequest& request, const std::string& workspace,
                       access::PastStates& past, checkout::Prompter& prompter) {
   auto warnings =
-      read_state_history(workspace, request.rules.gate.selection, past, prompter.progress());
+      live::read_state_history(workspace, request.rules.gate.selection, past, prompter.progress());
   if (!request.check || warnings.empty()) return warnings;
   warnings.front().severity = Severity::error;
   throw Error(Status::cannot_check, warnings);
@@ -159,9 +159,9 @@ AdoptResult adopt(const AdoptRequest& request, const checkout::OpenOptions& open
   start.key = signing.key;
   start.dry_run = true;
   auto ledger = open_or_rehearse_start(request, start, open, prompter, result);
-  const auto configuration = read_configuration();
-  result.wired = terraform::declared_shape(configuration, terraform::module_variable) ||
-                 terraform::declared_shape(configuration, terraform::default_variable);
+  const auto configuration = live::read_configuration();
+  result.wired = wiring::declared_shape(configuration, terraform::module_variable) ||
+                 wiring::declared_shape(configuration, terraform::default_variable);
 
   const auto valid = ledger ? ledger->judgement().valid : ledger::Entries();
   rules.gate.takes_crls = takes_crls(current, request.crl);
@@ -179,10 +179,10 @@ AdoptResult adopt(const AdoptRequest& request, const checkout::OpenOptions& open
   }
   const auto after = access::preview(valid, result.adoption, rules.gate.now);
   if (!result.crls || result.has_gateways)
-    append(result.warnings,
-           as_warnings(gateway::check_room("the list", after.with(ledger::Standing::revoked).size(),
-                                           rules.gate.limit ? *rules.gate.limit : default_limit(),
-                                           after, rules.gate.now)));
+    append(result.warnings, as_warnings(gateway::check_room(
+                                "the list", after.with(ledger::Standing::revoked).size(),
+                                rules.gate.limit ? *rules.gate.limit : live::default_limit(), after,
+                                rules.gate.now)));
   WiringInputs wiring{current,   rules.gate,         after, settings, result.ledger,
                       validator, request.module_text};
   if (result.crls) wiring.crl_settings = result.crls->settings;

@@ -19,10 +19,10 @@ struct AdoptRequest {
   bool state_history = false;
   bool check = false;  // Only looks for who has slipped through.
   bool write = false;
-  TerraformOptions terraform;
+  live::TerraformOptions terraform;
   edit::InitRequest init;
   access::AdoptOptions rules;
-  CrlOptions crl;
+  live::CrlOptions crl;
   bool allow_mass_revoke = false;
   std::string module_text;
 };

@@ -7,10 +7,10 @@
 #include "access/client_certificates.hpp"
 #include "base/limits.hpp"
 #include "checkout/settings_edit.hpp"
-#include "deploy/azure_resource.hpp"
-#include "deploy/configuration.hpp"
 #include "deploy/list_file.hpp"
-#include "terraform/list_form.hpp"
+#include "live/azure_resource.hpp"
+#include "live/configuration.hpp"
+#include "wiring/list_form.hpp"
 
 namespace certledger::deploy {
 namespace {
@@ -29,7 +29,7 @@ sys::Outcome run_quietly(const std::string& program, Strings words) {
                    .errors = sys::Stream::capture});
 }
 
-Path module_manifest() { return terraform_data_folder() / "modules" / "modules.json"; }
+Path module_manifest() { return live::terraform_data_folder() / "modules" / "modules.json"; }
 
 std::map<std::string, Path> installed_modules() {
   std::map<std::string, Path> folders;
@@ -45,7 +45,7 @@ Path from_here(const Path& path) { return path.lexically_relative(sys::current_d
 
 std::string ledger_expression(const WiringInputs& inputs) {
   const auto inside = [](const Path& path) {
-    return std::string(terraform::hcl::unquoted(terraform::hcl_string(from_here(path).string())));
+    return std::string(wiring::hcl::unquoted(wiring::hcl_string(from_here(path).string())));
   };
   if (!inputs.settings.has_workspace_ledgers())
     return fmt::format("\"${{path.root}}/{}\"", inside(inputs.ledger));
@@ -58,17 +58,17 @@ std::string ledger_expression(const WiringInputs& inputs) {
   };
   Strings pairs;
   for (const auto& [name, values] : inputs.settings.file.workspaces)
-    pairs.push_back(fmt::format("{} = \"{}\"", terraform::hcl_string(name), ledger_of(name)));
+    pairs.push_back(fmt::format("{} = \"{}\"", wiring::hcl_string(name), ledger_of(name)));
   return fmt::format(R"x("${{path.root}}/${{lookup({{ {} }}, terraform.workspace, "{}")}}")x",
                      join(pairs, ", "), ledger_of(""));
 }
 
-terraform::WiringRequest wiring_request(const WiringInputs& inputs) {
-  terraform::WiringRequest request{.attributes = inputs.gate.selection.attributes,
-                                   .ledger_file = ledger_expression(inputs),
-                                   .variable = terraform::default_variable,
-                                   .can_run_module = inputs.validator.can_run_module,
-                                   .installed = installed_modules()};
+wiring::WiringRequest wiring_request(const WiringInputs& inputs) {
+  wiring::WiringRequest request{.attributes = inputs.gate.selection.attributes,
+                                .ledger_file = ledger_expression(inputs),
+                                .variable = terraform::default_variable,
+                                .can_run_module = inputs.validator.can_run_module,
+                                .installed = installed_modules()};
   const access::ClientCertificates clients(inputs.state, nullptr, inputs.gate.selection);
   for (const auto* client : clients.all()) request.clients.push_back(client->address);
   for (const auto& holding : inputs.state.holdings)
@@ -91,13 +91,12 @@ terraform::WiringRequest wiring_request(const WiringInputs& inputs) {
 void plan_module(WiringPlan& plan, const Path& folder, const std::string& text) {
   const auto path = folder / "main.tf";
   const auto old = present_text(path);
-  const auto others = read_configuration(folder);
-  if (!others.empty() &&
-      !terraform::declared_shape({old.value_or("")}, terraform::module_variable)) {
+  const auto others = live::read_configuration(folder);
+  if (!others.empty() && !wiring::declared_shape({old.value_or("")}, terraform::module_variable)) {
     throw refused("foreign-module", folder.string() + " holds a module that is not certledger's",
                   "move it to a folder of another name, and run this command again");
   }
-  auto fresh = terraform::with_line_ends_of(old.value_or(""), text);
+  auto fresh = wiring::with_line_ends_of(old.value_or(""), text);
   if (fresh != old) plan.changes.push_back({path, old, std::move(fresh)});
 }
 
@@ -110,10 +109,10 @@ std::size_t overlap_days(const std::string& hours) {
                   static_cast<std::size_t>(access::longest_overlap_days));
 }
 
-Strings with_gateway_ids(Strings ids, Strings endpoints, const terraform::WiringRequest& request) {
+Strings with_gateway_ids(Strings ids, Strings endpoints, const wiring::WiringRequest& request) {
   auto found = std::move(endpoints);
   for (const auto& [address, id] : request.gateways) {
-    if (is_azure_gateway_id(id)) found.push_back(id);
+    if (live::is_azure_gateway_id(id)) found.push_back(id);
   }
   for (const auto& id : found) {
     if (std::ranges::none_of(ids, [&](const std::string& each) { return lower(each) == id; }))
@@ -123,7 +122,7 @@ Strings with_gateway_ids(Strings ids, Strings endpoints, const terraform::Wiring
 }
 
 void plan_settings(WiringPlan& plan, const WiringInputs& inputs,
-                   const terraform::WiringRequest& request) {
+                   const wiring::WiringRequest& request) {
   const auto& settings = inputs.settings;
   const auto path = settings.path ? from_here(*settings.path) : Path(checkout::settings_name);
   const auto old = present_text(path);
@@ -209,7 +208,7 @@ void validate(const Validator& validator) {
 
 }  // namespace
 
-Validator validator_for(const Terraform& terraform) {
+Validator validator_for(const live::Terraform& terraform) {
   Validator validator{terraform.program()};
   // If the version cannot be read, validation finds out what it can do.
   const auto version = terraform::version_in(run_quietly(validator.program, {"version"}).output);
@@ -229,8 +228,8 @@ WiringPlan plan_wiring(const WiringInputs& inputs) {
     plan_settings(plan, inputs, request);
     return plan;
   }
-  auto sources = open_sources();
-  static_cast<terraform::Wiring&>(plan) = terraform::wire(sources, request);
+  auto sources = live::open_sources();
+  static_cast<wiring::Wiring&>(plan) = wiring::wire(sources, request);
   // Terragrunt's unit has its configuration elsewhere.
   if (!sources.files(".").empty()) plan.changes = sources.changes();
   if (plan.module_folder) {
@@ -268,7 +267,7 @@ void WrittenWiring::write(const WiringPlan& plan) {
     undone_by_.push_back(change);
   }
   const auto is_settings = [](const auto& change) { return change.path.extension() == ".toml"; };
-  if (!std::ranges::all_of(plan.changes, is_settings) && !read_configuration().empty())
+  if (!std::ranges::all_of(plan.changes, is_settings) && !live::read_configuration().empty())
     validate(plan.validator);
 }
 

@@ -5,10 +5,11 @@
 #include <optional>
 #include <string>
 
+#include "access/assessment.hpp"
 #include "access/target.hpp"
 #include "checkout/settings.hpp"
-#include "deploy/terraform.hpp"
-#include "terraform/wiring.hpp"
+#include "live/terraform.hpp"
+#include "wiring/wiring.hpp"
 
 namespace certledger::deploy {
 
@@ -18,7 +19,7 @@ struct Validator {
   Strings variables;  // Options, which a module's source can need.
   bool can_run_module = true;
 };
-Validator validator_for(const Terraform& terraform);
+Validator validator_for(const live::Terraform& terraform);
 
 struct WiringInputs {
   const terraform::Snapshot& state;
@@ -33,8 +34,8 @@ struct WiringInputs {
   std::function<bool(std::size_t days)> wants_overlap;
 };
 
-struct WiringPlan : terraform::Wiring {
-  terraform::FileChanges changes;
+struct WiringPlan : wiring::Wiring {
+  wiring::FileChanges changes;
   Validator validator;
   std::string variable;  // Which the list's file sets.
   std::optional<std::size_t> overlap_to_offer;
@@ -57,7 +58,7 @@ class WrittenWiring {
   void undo() noexcept;
 
   sys::HeldInterrupts held_;
-  terraform::FileChanges undone_by_;
+  wiring::FileChanges undone_by_;
   std::vector<Path> new_folders_;
 };
 

@@ -21,7 +21,7 @@ struct ApplyRequest {
 };
 
 struct ApplyObserver {
-  Announce announce;
+  live::Announce announce;
   // Called before anyone is asked, also for a plan that is refused.
   std::function<void(const JudgedPlan&)> review;
   // Called before the separate question whether to retire a root.

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/limits.hpp"
-#include "deploy/crl_store.hpp"
 #include "importers/records.hpp"
+#include "live/crl_store.hpp"
 
 namespace certledger::deploy {
 namespace {
@@ -179,7 +179,7 @@ CrlResult write_serials(const ListSource& source, const Authority& ca, const Pat
     if (!wanted.entries.contains(serial)) sys::remove_file(directory / serial);
   }
   // OpenVPN admits a client whose file it cannot open.
-  throw_if_errors(check_server_can_enter(directory));
+  throw_if_errors(live::check_server_can_enter(directory));
   if (const auto extra = strangers(listed, wanted); !extra.empty()) {
     result.warnings.push_back(
         warning("unrecorded-revocation",
@@ -208,7 +208,7 @@ CrlResult make_crl(const ListSource& source, const crypto::Certificate& ca, cons
   if (!crypto::may_sign_crls(ca))
     throw Error(Status::bad_input, gateway::about("the CRL", {gateway::lacks_crl_sign(ca)}));
   const auto wanted = serials_for(source, issuer_of(ca), result);
-  if (path != "-" && sys::is_file(path)) result.crls = read_crl_file(path).crls;
+  if (path != "-" && sys::is_file(path)) result.crls = live::read_crl_file(path).crls;
   require_an_issuer(source.inventory(), {issuer_of(ca)});
 
   // A file with one CRL is replaced. Of several, those of other CAs stay.
@@ -235,7 +235,7 @@ CrlResult make_crl(const ListSource& source, const crypto::Certificate& ca, cons
   auto crl =
       gateway::dated({.number = old.number}, source.ledger().now, static_cast<std::int64_t>(days));
   for (const auto& [serial, entry] : wanted.entries) crl.entries.push_back(entry);
-  result.crls.push_back(sign_next(crl, ca, key));
+  result.crls.push_back(live::sign_next(crl, ca, key));
   result.next_update = crl.next_update;
   return result;
 }

@@ -41,12 +41,13 @@ Findings check_signers(const terraform::Snapshot& state,
 }
 
 access::Change live_revocations(const terraform::Snapshot& state,
-                                const ledger::Inventory& inventory, CrlOptions options, Time now) {
+                                const ledger::Inventory& inventory, live::CrlOptions options,
+                                Time now) {
   // Whatever the state carries counts, whether or not a variable put it there.
   if (!state.crl.carriers.empty()) options.variable = options.variable.value_or("crl");
   importers::Serials serials;
   try {
-    for (const auto& crl : Crls(std::move(options), {}, now).stored(state, inventory))
+    for (const auto& crl : live::Crls(std::move(options), {}, now).stored(state, inventory))
       std::ranges::move(edit::serials_of(crl), std::back_inserter(serials));
   } catch (const Error& error) {
     auto findings = as_warnings(error.findings());
@@ -61,13 +62,13 @@ access::Change live_revocations(const terraform::Snapshot& state,
 
 }  // namespace
 
-bool takes_crls(const terraform::Snapshot& state, const CrlOptions& options) {
+bool takes_crls(const terraform::Snapshot& state, const live::CrlOptions& options) {
   return !state.crl.endpoints.empty() || options.file || options.variable ||
          (state.gateways.empty() && (!state.crl.carriers.empty() || has_own_server(state)));
 }
 
 CrlAdoption adopt_crls(const terraform::Snapshot& state, const ledger::Inventory& inventory,
-                       const CrlOptions& options, Time now) {
+                       const live::CrlOptions& options, Time now) {
   const auto uses = gateway::issuers_in(inventory);
   const auto& endpoints = state.crl.endpoints;
   CrlAdoption adoption;

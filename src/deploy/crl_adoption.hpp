@@ -5,7 +5,7 @@
 
 #include "access/change.hpp"
 #include "checkout/settings_file.hpp"
-#include "deploy/crls.hpp"
+#include "live/crls.hpp"
 
 namespace certledger::deploy {
 
@@ -18,10 +18,10 @@ struct CrlAdoption {
 
 // Whether the options name a CRL, or the state has an AWS Client VPN endpoint, or it has no other
 // gateway and shows a server of its own.
-bool takes_crls(const terraform::Snapshot& state, const CrlOptions& options);
+bool takes_crls(const terraform::Snapshot& state, const live::CrlOptions& options);
 
 // `inventory` is the ledger as it will be with the state's certificates.
 CrlAdoption adopt_crls(const terraform::Snapshot& state, const ledger::Inventory& inventory,
-                       const CrlOptions& options, Time now);
+                       const live::CrlOptions& options, Time now);
 
 }  // namespace certledger::deploy

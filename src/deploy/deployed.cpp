@@ -33,7 +33,8 @@ terraform::Snapshot deployed_in(std::string bytes) {
   return snapshot;
 }
 
-Findings check_sessions(LiveGateway& live, const access::SessionRules& rules, bool must_know) {
+Findings check_sessions(live::LiveGateway& live, const access::SessionRules& rules,
+                        bool must_know) {
   std::set<std::string> names;
   try {
     for (const auto& session : live.sessions()) {

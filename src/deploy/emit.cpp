@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "deploy/other_roots.hpp"
 #include "gateway/capacity.hpp"
+#include "terraform/other_roots.hpp"
 
 #include "gateway/serials.hpp"
 
@@ -70,7 +70,7 @@ terraform::RevokedList ListSource::gateway_list(std::optional<std::size_t> limit
   auto list = terraform::revoked_list(inventory());
   append(warnings, throw_if_errors(
                        gateway::check_bare_serials("an Azure gateway", inventory(), ledger_.now)));
-  append(warnings, leave_out_issued_by(list, inventory(), other_roots));
+  append(warnings, terraform::leave_out_issued_by(list, inventory(), other_roots));
   append(warnings, throw_if_errors(gateway::check_room("the list", list.size(),
                                                        limit.value_or(gateway::azure_limit),
                                                        ledger_.inventory(), ledger_.now)));

@@ -11,15 +11,15 @@ namespace {
 class Enforcer {
  public:
   Enforcer(const FoundGateways& found, const ledger::Inventory& inventory, Reach reach,
-           const Announce& announce)
+           const live::Announce& announce)
       : found_(found), inventory_(inventory), reach_(reach), announce_(announce) {}
 
   Enforcement run() {
     result_.findings = found_.findings;
     for (const auto& live : found_.gateways) result_.gateways.push_back({live->name(), live->id()});
     if (reach_ != Reach::dry_run)
-      on_each([&](LiveGateway& live, GatewayOutcome&) { live.start(inventory_, announce_); });
-    on_each([&](LiveGateway& live, GatewayOutcome& outcome) { serve(live, outcome); });
+      on_each([&](live::LiveGateway& live, GatewayOutcome&) { live.start(inventory_, announce_); });
+    on_each([&](live::LiveGateway& live, GatewayOutcome& outcome) { serve(live, outcome); });
 
     Strings strangers;
     for (const auto& outcome : result_.gateways) {
@@ -67,9 +67,9 @@ class Enforcer {
     }
   }
 
-  void serve(LiveGateway& live, GatewayOutcome& outcome) {
-    auto enforced =
-        reach_ == Reach::dry_run ? Enforced{live.read()} : live.enforce(inventory_, announce_);
+  void serve(live::LiveGateway& live, GatewayOutcome& outcome) {
+    auto enforced = reach_ == Reach::dry_run ? live::Enforced{live.read()}
+                                             : live.enforce(inventory_, announce_);
     outcome.gateway = enforced.gateway;
     outcome.written = enforced.written;
     outcome.findings = std::move(enforced.warnings);
@@ -102,12 +102,12 @@ class Enforcer {
   }
 
   // Not to see the sessions is a warning. To see one that must end, and fail to, is an error.
-  void end_sessions_on(LiveGateway& live, GatewayOutcome& outcome,
+  void end_sessions_on(live::LiveGateway& live, GatewayOutcome& outcome,
                        const std::set<Thumbprint>& added) const {
     const access::SessionRules rules(inventory_, found_.gate.now, outcome.id, added);
     const auto people = rules.people_to_disconnect();
     if (people.empty()) return;
-    Sessions sessions;
+    live::Sessions sessions;
     try {
       sessions = live.sessions();
     } catch (const Error& error) {
@@ -119,7 +119,7 @@ class Enforcer {
     std::erase_if(sessions,
                   [&](const auto& each) { return !rules.must_end(each.name, each.since); });
     if (sessions.empty()) return;
-    if (reach_ != Reach::dry_run) live.disconnect(sessions);
+    if (reach_ != Reach::dry_run) throw_if_errors(live.disconnect(sessions).failures);
     std::set<std::string> names;
     for (const auto& session : sessions) names.insert(session.name);
     outcome.disconnected = {names.begin(), names.end()};
@@ -128,14 +128,14 @@ class Enforcer {
   const FoundGateways& found_;
   const ledger::Inventory& inventory_;
   Reach reach_;
-  const Announce& announce_;
+  const live::Announce& announce_;
   Enforcement result_;
 };
 
 }  // namespace
 
 Enforcement enforce(const FoundGateways& found, const ledger::Inventory& inventory, Reach reach,
-                    const Announce& announce) {
+                    const live::Announce& announce) {
   return Enforcer(found, inventory, reach, announce).run();
 }
 

@@ -39,6 +39,6 @@ enum class Reach : std::uint8_t {
 
 // One gateway's failure never stops another. The result points into `inventory`.
 Enforcement enforce(const FoundGateways& found, const ledger::Inventory& inventory, Reach reach,
-                    const Announce& announce);
+                    const live::Announce& announce);
 
 }  // namespace certledger::deploy

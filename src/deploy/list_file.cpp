@@ -7,11 +7,11 @@
 
 #include "access/bans.hpp"
 #include "base/limits.hpp"
-#include "deploy/configuration.hpp"
 #include "deploy/emit.hpp"
-#include "deploy/other_roots.hpp"
 #include "git/command.hpp"
-#include "terraform/wiring_text.hpp"
+#include "live/configuration.hpp"
+#include "terraform/other_roots.hpp"
+#include "wiring/wiring_text.hpp"
 
 namespace certledger::deploy {
 namespace {
@@ -52,14 +52,14 @@ std::set<Path> variables_files_in(const std::set<Path>& folders) {
 }
 
 // A file under another name could be any list of thumbprints, such as that of the trusted roots.
-bool lists_a_revoked_one(const terraform::Variables& file, const checkout::ExaminedLedger& ledger) {
+bool lists_a_revoked_one(const wiring::Variables& file, const checkout::ExaminedLedger& ledger) {
   return std::ranges::any_of(file.listed, [&](const Thumbprint& thumbprint) {
     const auto* record = ledger.inventory().find(thumbprint);
     return record != nullptr && !record->is_active();
   });
 }
 
-bool is_ledgers_list(const terraform::Variables& file, const checkout::ExaminedLedger& ledger) {
+bool is_ledgers_list(const wiring::Variables& file, const checkout::ExaminedLedger& ledger) {
   if (!file.form) return false;
   if (file.form->shape == Shape::module) return file.ledger_id == ledger.id().hex();
   return file.form->hcl || file.form->variable == terraform::default_variable ||
@@ -75,13 +75,13 @@ Path find_list(const checkout::ExaminedLedger& ledger, Strings candidates) {
     if (contains(path.string(), ".auto.tfvars")) candidates.push_back(path.filename());
   }
   const auto found = std::ranges::find_if(candidates, [&](const std::string& path) {
-    return is_ledgers_list(terraform::read_variables(text_of(path)), ledger);
+    return is_ledgers_list(wiring::read_variables(text_of(path)), ledger);
   });
   return found != candidates.end() ? Path(*found) : default_list_path(ledger);
 }
 
 // An earlier --active, or another branch, may have listed more than the ledger does.
-Findings warn_of_shrinking(const ledger::Inventory& inventory, const terraform::Variables& old) {
+Findings warn_of_shrinking(const ledger::Inventory& inventory, const wiring::Variables& old) {
   Strings lines;
   for (const auto& thumbprint : old.listed) {
     const auto* record = inventory.find(thumbprint);
@@ -100,7 +100,7 @@ Findings warn_of_shrinking(const ledger::Inventory& inventory, const terraform::
 // A damaged file is ours to mend if it has our name. Other variables are never ours.
 void require_only_a_list(const ListFile& list) {
   const auto text = list.old_text.value_or("");
-  auto old = terraform::read_variables(text);
+  auto old = wiring::read_variables(text);
   const bool ours = has_our_name(list.path);
   if (trim(text).empty() || trim(text) == "{}") return;
   if (ours && (old.form || old.names.empty() || (!old.readable && old.names.size() == 1))) return;
@@ -124,7 +124,7 @@ void require_only_a_list(const ListFile& list) {
 bool is_stale_list(const Path& path, const checkout::ExaminedLedger& ledger,
                    const std::string& variable, bool shared_with_others) {
   const auto text = text_of(path);
-  const auto file = terraform::read_variables(text);
+  const auto file = wiring::read_variables(text);
   const bool ours = std::ranges::any_of(file.listed, [&](const Thumbprint& each) {
     return ledger.inventory().find(each) != nullptr;
   });
@@ -135,8 +135,8 @@ bool is_stale_list(const Path& path, const checkout::ExaminedLedger& ledger,
 
 void require_declared(const checkout::Settings& settings, const std::string& variable,
                       const Path& folder) {
-  const auto configuration = read_configuration(folder);
-  if (configuration.empty() || terraform::declared_shape(configuration, variable)) return;
+  const auto configuration = live::read_configuration(folder);
+  if (configuration.empty() || wiring::declared_shape(configuration, variable)) return;
   throw refused(
       "unread-list",
       fmt::format("{} puts the list in the variable '{}', which the Terraform files beside "
@@ -176,13 +176,13 @@ void require_list_in_force(const checkout::ExaminedLedger& ledger, const Path& o
 }
 
 // The options that write a file again as it is.
-ListOptions options_of(const Path& path, const terraform::Variables& file) {
-  const auto form = file.form.value_or(terraform::ListForm());
+ListOptions options_of(const Path& path, const wiring::Variables& file) {
+  const auto form = file.form.value_or(wiring::ListForm());
   return {.output = path,
           .variable = form.variable,
           .shape = form.shape ? form.shape
-                              : terraform::declared_shape(read_configuration(path.parent_path()),
-                                                          form.variable),
+                              : wiring::declared_shape(live::read_configuration(path.parent_path()),
+                                                       form.variable),
           .module = {.limit = file.limit.value_or(gateway::azure_limit)},
           .hcl = form.hcl};
 }
@@ -196,7 +196,7 @@ bool is_usual_list(const Path& path, const checkout::ExaminedLedger& ledger) {
 }
 
 // An empty list does not say whose it is, and one folder may have several ledgers.
-bool is_surely_ledgers_list(const Path& path, const terraform::Variables& file,
+bool is_surely_ledgers_list(const Path& path, const wiring::Variables& file,
                             const checkout::ExaminedLedger& ledger) {
   if (!file.form || file.conflicted) return false;
   if (!file.ledger_id.empty()) return file.ledger_id == ledger.id().hex();
@@ -219,7 +219,7 @@ bool is_surely_ledgers_list(const Path& path, const terraform::Variables& file,
 std::string list_text(const checkout::ExaminedLedger& ledger, const ledger::Inventory& inventory,
                       const ListOptions& options) {
   auto list = terraform::revoked_list(inventory);
-  leave_out_issued_by(list, inventory, options.other_roots);
+  terraform::leave_out_issued_by(list, inventory, options.other_roots);
   return list_text(ledger, inventory, list, options);
 }
 
@@ -236,17 +236,17 @@ std::string list_text(const checkout::ExaminedLedger& ledger, const ledger::Inve
   auto module = options.module;
   const auto folder = sys::absolute_path(options.output.value_or(ledger.named)).parent_path();
   for (const auto& place : std::set{sys::current_directory(), folder}) {
-    for (const auto& text : read_configuration(place))
-      module.with_paths = module.with_paths || contains(text, terraform::certificates_name);
+    for (const auto& text : live::read_configuration(place))
+      module.with_paths = module.with_paths || contains(text, wiring::certificates_name);
   }
   const auto input = module_input(ledger.judgement().valid, inventory, list, module);
   return options.is_hcl() ? hcl_tfvars(input, variable) : json_tfvars(input, variable);
 }
 
 bool is_current_list(const checkout::ExaminedLedger& ledger, std::string_view text) {
-  const auto file = terraform::read_variables(std::string(text));
+  const auto file = wiring::read_variables(std::string(text));
   const auto shape = file.ledger_id.empty() ? Shape::thumbprints : Shape::module;
-  const auto now = terraform::read_variables(
+  const auto now = wiring::read_variables(
       list_text(ledger, access::with_covered(ledger.inventory(), ledger.now), {.shape = shape}));
   return file.readable && !file.conflicted && !file.names.empty() && file.listed == now.listed &&
          file.records == now.records;
@@ -272,7 +272,7 @@ ListFile prepare_list(const checkout::VerifiedLedger& ledger, const ledger::Inve
   ListFile list{options.output ? Path(*options.output) : list_beside(ledger, hcl)};
   if (sys::is_file(list.path)) list.old_text = sys::read_file(list.path, limits::input_bytes);
   auto shaped = options;
-  const auto old = terraform::read_variables(list.old_text.value_or(""));
+  const auto old = wiring::read_variables(list.old_text.value_or(""));
   if (!shaped.shape && !old.ledger_id.empty()) shaped.shape = Shape::module;
   list.text = list_text(ledger, inventory, shaped);
   require_list_in_force(ledger, list.path, variable_of(shaped));
@@ -299,20 +299,20 @@ Path default_list_path(const checkout::ExaminedLedger& ledger) {
       ledger, sys::exists(list_beside(ledger, true)) && !sys::exists(list_beside(ledger, false)));
 }
 
-terraform::ListForm form_of_list_here(const checkout::Settings& settings) {
+wiring::ListForm form_of_list_here(const checkout::Settings& settings) {
   const std::string usual = terraform::tfvars_name;
   auto paths = settings.values(Setting::output);
   paths.insert(paths.end(), {usual + ".json", usual});
-  std::optional<terraform::ListForm> found;
+  std::optional<wiring::ListForm> found;
   for (const auto& path : paths) {
-    if (!found) found = terraform::read_variables(text_of(path)).form;
+    if (!found) found = wiring::read_variables(text_of(path)).form;
   }
-  auto form = found.value_or(terraform::ListForm());
+  auto form = found.value_or(wiring::ListForm());
   for (const auto& variable : settings.values(Setting::variable)) form.variable = variable;
   const auto names = terraform::shape_names();
   for (const auto& shape : settings.values(Setting::shape))
     form.shape = static_cast<Shape>(std::ranges::find(names, shape) - names.begin());
-  if (!form.shape) form.shape = terraform::declared_shape(read_configuration(), form.variable);
+  if (!form.shape) form.shape = wiring::declared_shape(live::read_configuration(), form.variable);
   return form;
 }
 
@@ -332,7 +332,7 @@ DiscoveredList discover_list(const checkout::ExaminedLedger& ledger, const ListO
                       given.output ? Path(*given.output) : find_list(ledger, variable_files)};
   list.exists = sys::exists(list.path);
   const auto text = text_of(list.path);
-  const auto file = terraform::read_variables(text);
+  const auto file = wiring::read_variables(text);
   const auto& form = file.form;
   if (list.exists && (file.conflicted || trim(text).empty())) {
     throw refused("stale-tfvars",
@@ -341,9 +341,9 @@ DiscoveredList discover_list(const checkout::ExaminedLedger& ledger, const ListO
                   "delete it, and run this command again; `certledger apply` writes it anew");
   }
 
-  const auto configuration = read_configuration();
+  const auto configuration = live::read_configuration();
   const auto declared = [&](const std::string& variable) {
-    return terraform::declared_shape(configuration, variable);
+    return wiring::declared_shape(configuration, variable);
   };
   // A team that moves to the module, or away from it, still has the old file.
   Strings variables{terraform::module_variable, terraform::default_variable};
@@ -393,7 +393,7 @@ RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_r
   how.repairing = false;
   RewrittenLists result;
   for (const auto& path : paths) {
-    const auto file = terraform::read_variables(text_of(path));
+    const auto file = wiring::read_variables(text_of(path));
     const bool expected = is_usual_list(path, examined);
     if (!file.conflicted || (!expected && (!file.form || dry_run))) continue;
     const auto left = [&](const std::string& cause, const std::string& hint) {
@@ -444,7 +444,7 @@ RewrittenLists rewrite_lists(const std::vector<Path>& paths, const checkout::Ver
   const auto inventory = access::with_covered(ledger.inventory(), ledger.now);
   for (const auto& path : paths) {
     const auto old_text = text_of(path);
-    const auto file = terraform::read_variables(old_text);
+    const auto file = wiring::read_variables(old_text);
     if (!is_surely_ledgers_list(path, file, ledger)) continue;
     // A further list may leave out another gateway's certificates, and goes on doing so.
     terraform::RevokedList list;

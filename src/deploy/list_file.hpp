@@ -9,7 +9,7 @@
 #include "checkout/settings.hpp"
 #include "gateway/capacity.hpp"
 #include "system/private_directory.hpp"
-#include "terraform/list_form.hpp"
+#include "wiring/list_form.hpp"
 #include "terraform/module_input.hpp"
 #include "terraform/tfvars.hpp"
 
@@ -72,7 +72,7 @@ DiscoveredList discover_list(const checkout::ExaminedLedger& ledger, const ListO
                              const Strings& variable_files);
 
 // As the settings, or else the usual file in the current directory, have it. Empty if neither says.
-terraform::ListForm form_of_list_here(const checkout::Settings& settings);
+wiring::ListForm form_of_list_here(const checkout::Settings& settings);
 
 // Lets the module take thumbprints off the gateway, for as long as this lives.
 class Permit {

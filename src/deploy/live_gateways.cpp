@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "deploy/live_azure.hpp"
 #include "gateway/azure.hpp"
 #include "gateway/trust.hpp"
+#include "live/azure_gateway.hpp"
 
 namespace certledger::deploy {
 namespace {
@@ -62,7 +62,7 @@ std::map<std::string, std::string> azure_ids(FoundGateways& found, const access:
                                              const ledger::Inventory& inventory, bool typed) {
   std::map<std::string, std::string> ids;
   for (const auto& id : gate.gateway_ids) {
-    if (is_azure_gateway_id(id)) ids.emplace(lower(id), id);
+    if (live::is_azure_gateway_id(id)) ids.emplace(lower(id), id);
   }
   if (typed || !found.state) return ids;
   for (const auto& [address, change] : found.state->gateways) {
@@ -72,7 +72,7 @@ std::map<std::string, std::string> azure_ids(FoundGateways& found, const access:
     if (!selected_by(gate.gateways, address) &&
         !(gate.gateways_is_setting && may_accept_any(found.gate, *azure, inventory))) {
       if (!gate.gateways_is_setting) ids.erase(azure->id);
-    } else if (is_azure_gateway_id(azure->id)) {
+    } else if (live::is_azure_gateway_id(azure->id)) {
       ids.emplace(azure->id, azure->id);
     } else {
       found.findings.push_back(failure(
@@ -89,7 +89,7 @@ PulledState pull_state(const LiveOptions& options, bool in_a_hurry) {
   auto how = options.terraform;
   if (in_a_hurry) how.state_time_limit = state_seconds;
   const sys::HeldInterrupts held;
-  Terraform terraform(how, {});
+  live::Terraform terraform(how, {});
   PulledState pulled;
   terraform.observe([&](terraform::Node root) { pulled.ca_keys = terraform::read_ca_keys(root); });
   pulled.snapshot = terraform.pull_state(options.gate.selection);
@@ -97,7 +97,7 @@ PulledState pull_state(const LiveOptions& options, bool in_a_hurry) {
 }
 
 void require_gateway_id(const std::string& id) {
-  if (is_azure_gateway_id(id) || is_aws_endpoint(id)) return;
+  if (live::is_azure_gateway_id(id) || live::is_aws_endpoint(id)) return;
   throw bad_input(fmt::format("'{}' is not the id of a gateway", id),
                   "give /subscriptions/ID/resourceGroups/GROUP/providers/Microsoft.Network/"
                   "virtualNetworkGateways/NAME, for Virtual WAN .../vpnServerConfigurations/NAME, "
@@ -133,10 +133,10 @@ FoundGateways find_gateways(const LiveOptions& options, const ledger::Inventory&
   const bool typed = !gate.gateway_ids.empty() && !gate.gateway_ids_is_setting;
   FoundGateways found{.gate = gate};
   found.gate.now = sys::now();
-  Crls crls(options.crl, gate.gateway_ids, found.gate.now, gate.authorities);
+  live::Crls crls(options.crl, gate.gateway_ids, found.gate.now, gate.authorities);
   // A CRL is signed with a key that the state may have.
   const bool needs_state =
-      !typed || options.crl.file || std::ranges::any_of(gate.gateway_ids, is_aws_endpoint);
+      !typed || options.crl.file || std::ranges::any_of(gate.gateway_ids, live::is_aws_endpoint);
   auto pulled = known.value_or(PulledState());
   if (!known && needs_state && has_terraform_here())
     pulled = try_to_pull_state(options, found.findings);
@@ -155,7 +155,7 @@ FoundGateways find_gateways(const LiveOptions& options, const ledger::Inventory&
   // These come first, since they take seconds where Azure takes minutes.
   found.gateways = crls.live(found.state ? &*found.state : nullptr, inventory);
   std::erase_if(found.gateways, [&](const auto& live) {
-    return typed && is_aws_endpoint(live->name()) &&
+    return typed && live::is_aws_endpoint(live->name()) &&
            std::ranges::count(gate.gateway_ids, live->name()) == 0;
   });
 
@@ -166,8 +166,8 @@ FoundGateways find_gateways(const LiveOptions& options, const ledger::Inventory&
   for (const auto& [key, id] : ids) {
     const auto name = names.count(last_part(key)) == 1 ? last_part(id) : id;
     found.gateways.push_back(
-        live_azure({id, name, static_cast<std::int64_t>(options.timeout_seconds)}, gate.limit,
-                   gate.authorities));
+        live::live_azure({id, name, static_cast<std::int64_t>(options.timeout_seconds)}, gate.limit,
+                         gate.authorities));
   }
   if (!found.gateways.empty()) return found;
   throw_if_errors(found.findings);

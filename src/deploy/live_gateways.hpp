@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "access/assessment.hpp"
-#include "deploy/crls.hpp"
+#include "live/crls.hpp"
 
 namespace certledger::deploy {
 
@@ -12,14 +12,14 @@ constexpr std::size_t default_timeout_seconds = 3600;  // As long as Terraform's
 
 struct LiveOptions {
   access::GateOptions gate;  // Its `authorities` are those of --without-root.
-  TerraformOptions terraform;
-  CrlOptions crl;
+  live::TerraformOptions terraform;
+  live::CrlOptions crl;
   std::vector<crypto::Certificate> intermediates;         // Those of `crl.ca_files`.
   std::size_t timeout_seconds = default_timeout_seconds;  // For each gateway.
 };
 
 struct FoundGateways {
-  LiveGateways gateways;
+  live::LiveGateways gateways;
   std::optional<terraform::Snapshot> state;  // The caller's, or the one that was pulled.
   access::GateOptions gate;  // To judge them by. It has every CA of the state and the options.
   // An error here is about a gateway that cannot be reached. The others are still to be served.

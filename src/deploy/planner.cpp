@@ -6,15 +6,15 @@
 #include <utility>
 
 #include "base/limits.hpp"
-#include "deploy/other_roots.hpp"
 #include "edit/prune.hpp"
 #include "edit/retire.hpp"
+#include "terraform/other_roots.hpp"
 #include "terraform/saved_plan.hpp"
 
 #include "access/evidence.hpp"
 #include "access/freshness.hpp"
 #include "deploy/adopt.hpp"
-#include "deploy/configuration.hpp"
+#include "live/configuration.hpp"
 
 namespace certledger::deploy {
 namespace {
@@ -72,7 +72,7 @@ std::string describe_retirement(const crypto::Certificate& root, const edit::Ret
 }
 
 Planner::Planner(const PlanRequest& request, std::optional<Path> saved_plan,
-                 const checkout::VerifiedLedger& ledger, Announce announce)
+                 const checkout::VerifiedLedger& ledger, live::Announce announce)
     : request_(request),
       saved_plan_(std::move(saved_plan)),
       ledger_(ledger),
@@ -84,9 +84,9 @@ Planner::Planner(const PlanRequest& request, std::optional<Path> saved_plan,
   request_.gate.now = ledger.now;
   using Kind = access::Workflow::Kind;
   request_.gate.workflow = {saved_plan_ ? Kind::saved_plan : Kind::apply, list_.variable};
-  list_.options.module.limit = request.gate.limit ? *request.gate.limit : default_limit();
+  list_.options.module.limit = request.gate.limit ? *request.gate.limit : live::default_limit();
   if (list_.options.shape == terraform::Shape::module) {
-    request_.gate.workflow.depends_on = module_depends_on_line().value_or("");
+    request_.gate.workflow.depends_on = live::module_depends_on_line().value_or("");
     if (!request.gate.unlisted.empty() || !request.list.other_roots.empty()) permit_.emplace();
   }
   if (request.gate.no_gateway) return;
@@ -126,7 +126,7 @@ void Planner::read(const std::string& plan_bytes) {
 
 terraform::RevokedList Planner::list_of(const ledger::Inventory& inventory) const {
   auto list = terraform::revoked_list(inventory);
-  leave_out_issued_by(list, inventory, list_.options.other_roots);
+  terraform::leave_out_issued_by(list, inventory, list_.options.other_roots);
   return list;
 }
 

@@ -9,19 +9,19 @@
 #include "access/access_change.hpp"
 #include "access/gate.hpp"
 #include "access/proposal.hpp"
-#include "deploy/crls.hpp"
+#include "live/crls.hpp"
 #include "deploy/list_file.hpp"
-#include "deploy/live_gateway.hpp"
-#include "deploy/terraform.hpp"
+#include "live/gateway.hpp"
+#include "live/terraform.hpp"
 #include "edit/retire.hpp"
 
 namespace certledger::deploy {
 
 struct PlanRequest {
-  TerraformOptions terraform;
+  live::TerraformOptions terraform;
   access::GateOptions gate;
   ListOptions list;
-  CrlOptions crl;
+  live::CrlOptions crl;
   bool allow_mass_revoke = false;
   bool allow_behind = false;
   bool restored = false;  // The state went back to a backup, and is not a stale copy.
@@ -32,7 +32,7 @@ struct PlanRequest {
 
 struct JudgedPlan {
   std::string text;  // Terraform's own.
-  ReadPlan read;
+  live::ReadPlan read;
   access::Proposal proposal;
   Strings shortening;           // The prunes and retirements among the proposal's statements.
   ledger::Inventory inventory;  // The ledger as it would be with the proposal.
@@ -49,15 +49,15 @@ class Planner {
  public:
   // `saved_plan` is judged as it is, in place of a new one.
   Planner(const PlanRequest& request, std::optional<Path> saved_plan,
-          const checkout::VerifiedLedger& ledger, Announce announce);
+          const checkout::VerifiedLedger& ledger, live::Announce announce);
 
   // `may_shorten` is asked only if the list does not fit.
   JudgedPlan run(access::Attendance attendance, const std::function<bool()>& may_shorten = {});
 
-  [[nodiscard]] const Terraform& terraform() const { return terraform_; }
+  [[nodiscard]] const live::Terraform& terraform() const { return terraform_; }
   [[nodiscard]] const access::GateOptions& options() const { return request_.gate; }
   // Null under --no-gateway, which leaves every gateway to another run.
-  [[nodiscard]] Crls* crls() { return crls_ ? &*crls_ : nullptr; }
+  [[nodiscard]] live::Crls* crls() { return crls_ ? &*crls_ : nullptr; }
   [[nodiscard]] const DiscoveredList& list() const { return list_; }
 
  private:
@@ -81,10 +81,10 @@ class Planner {
   PlanRequest request_;
   std::optional<Path> saved_plan_;
   const checkout::VerifiedLedger& ledger_;
-  Announce announce_;
-  Terraform terraform_;
+  live::Announce announce_;
+  live::Terraform terraform_;
   DiscoveredList list_;
-  std::optional<Crls> crls_;
+  std::optional<live::Crls> crls_;
   std::optional<std::string> offered_;  // The variable that the current plan was given.
   std::set<Thumbprint> listed_;         // And what it revokes.
   access::Change extra_;                // What the backup shows, and what makes room.

@@ -25,7 +25,7 @@ std::string_view name_of(GatewayStanding::State state);
 
 class Rollout {
  public:
-  Rollout(Planner& planner, const JudgedPlan& plan, Announce announce)
+  Rollout(Planner& planner, const JudgedPlan& plan, live::Announce announce)
       : planner_(planner), plan_(plan.read.snapshot), announce_(std::move(announce)) {}
 
   // Terraform cannot tell that a plan is stale when only a gateway has changed, as by `enforce`.
@@ -50,7 +50,7 @@ class Rollout {
  private:
   Planner& planner_;
   const terraform::Snapshot& plan_;
-  Announce announce_;
+  live::Announce announce_;
   std::vector<GatewayStanding> standings_;
   std::map<std::string, GatewayStanding> delivered_;  // By id.
   std::map<std::string, std::string> to_repair_;      // Addresses, by id.

@@ -87,7 +87,7 @@ LedgerStatus status(checkout::ExaminedLedger& ledger, const StatusRequest& reque
   if (request.crl.file) {
     Findings findings;
     try {
-      findings = Crls(request.crl, {}, ledger.now)
+      findings = live::Crls(request.crl, {}, ledger.now)
                      .check_current(nullptr, access::with_covered(inventory, ledger.now));
     } catch (const Error& error) {
       findings = error.findings();

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "checkout/open.hpp"
-#include "deploy/crls.hpp"
+#include "live/crls.hpp"
 #include "gateway/capacity.hpp"
 
 namespace certledger::deploy {
@@ -14,7 +14,7 @@ namespace certledger::deploy {
 struct StatusRequest {
   std::size_t limit = gateway::azure_limit;
   std::optional<Path> list;  // By default beside the ledger.
-  CrlOptions crl;
+  live::CrlOptions crl;
 };
 
 enum class ListState : std::uint8_t { missing, stale, current };

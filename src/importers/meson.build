@@ -11,9 +11,9 @@ importers_lib = static_library(
   'records.cpp',
   'status.cpp',
   'table.cpp',
-  dependencies: [terraform_dep],
+  dependencies: [wiring_dep],
 )
 importers_dep = declare_dependency(
   link_with: importers_lib,
-  dependencies: [terraform_dep],
+  dependencies: [wiring_dep],
 )

@@ -10,8 +10,8 @@
 #include "importers/json_lists.hpp"
 #include "importers/powershell.hpp"
 #include "ledger/document.hpp"
-#include "terraform/hcl_values.hpp"
 #include "terraform/input.hpp"
+#include "wiring/hcl_values.hpp"
 
 namespace certledger::importers {
 namespace {
@@ -65,7 +65,7 @@ Records from_json(std::string bytes, const ListOptions& options) {
 }
 
 Records from_hcl(std::string bytes, const ListOptions& options) {
-  auto json = terraform::hcl_as_json(decode_legacy_text(std::move(bytes)));
+  auto json = wiring::hcl_as_json(decode_legacy_text(std::move(bytes)));
   const auto document = terraform::JsonDocument::parse(json);
   if (!document)
     throw bad_input("it is HCL, with a string that cannot be read", "`terraform fmt` shows where");
@@ -136,7 +136,7 @@ Format format_of(std::string_view bytes, const ColumnChoices& choices) {
   if (is_der(bytes) || is_aws_export(bytes)) return Format::certificates;
   if (looks_like_json(bytes)) return Format::json;
   if (is_ca_index(bytes)) return Format::ca_index;
-  if (terraform::looks_like_hcl(bytes)) return Format::hcl;
+  if (wiring::looks_like_hcl(bytes)) return Format::hcl;
   if (starts_as_table(bytes, choices)) return Format::text;
   if (terraform::looks_like_terraform(bytes)) return Format::json;
   if (contains(bytes, "-----BEGIN"))

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/encoding.hpp"
+#include "base/error.hpp"
 #include "crypto/reader.hpp"
 #include "terraform/resources.hpp"
 

@@ -1,8 +1,8 @@
-#include "terraform/hcl.hpp"
+#include "wiring/hcl.hpp"
 
 #include <doctest/doctest.h>
 
-namespace certledger::terraform::hcl {
+namespace certledger::wiring::hcl {
 
 TEST_CASE("braces in strings, templates, heredocs and comments close no block") {
   const std::string text =
@@ -35,4 +35,4 @@ TEST_CASE("every item of a file that is cut short lies within it") {
   CHECK(parse(deep).items.size() == 1);
 }
 
-}  // namespace certledger::terraform::hcl
+}  // namespace certledger::wiring::hcl

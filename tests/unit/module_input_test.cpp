@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "team.hpp"
-#include "terraform/list_form.hpp"
+#include "wiring/list_form.hpp"
 
 namespace certledger::test {
 namespace {
@@ -70,11 +70,11 @@ TEST_CASE("no key passes for a status or a thumbprint when the file is read back
                ledger::Revoke{"user", numbered(1)}, ledger::Revoke{"user", numbered(4)}}});
   const auto input = input_for(team, team.inventory);
   const auto states_input = [&](const std::string& text) {
-    return terraform::read_variables(text).records ==
-           terraform::read_variables(json_tfvars(input, "other")).records;
+    return wiring::read_variables(text).records ==
+           wiring::read_variables(json_tfvars(input, "other")).records;
   };
   for (const auto& text : {json_tfvars(input, "certledger"), hcl_tfvars(input, "certledger")}) {
-    CHECK(terraform::read_variables(text).listed == std::set{numbered(1), numbered(4)});
+    CHECK(wiring::read_variables(text).listed == std::set{numbered(1), numbered(4)});
     CHECK(states_input(replace_all(text, "\n", "\r\n")));
     CHECK_FALSE(states_input(replace_all(text, "\"active\"", "\"off\"")));
   }

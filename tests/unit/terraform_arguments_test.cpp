@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "terraform/arguments.hpp"
-#include "terraform/list_form.hpp"
 #include "terraform/saved_plan.hpp"
+#include "wiring/list_form.hpp"
 
 namespace certledger::terraform {
 
@@ -63,25 +63,28 @@ TEST_CASE("a list file shows its variable and its shape") {
   for (const auto shape : {Shape::list, Shape::map, Shape::thumbprints}) {
     for (const bool hcl : {false, true}) {
       const auto text = hcl ? hcl_tfvars(list, "mine", shape) : json_tfvars(list, "mine", shape);
-      const auto form = read_variables("\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n")).form;
+      const auto form =
+          wiring::read_variables("\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n")).form;
       CHECK((form && form->variable == "mine" && form->shape == shape && form->hcl == hcl));
     }
   }
-  const auto empty = read_variables(json_tfvars({}, "mine", Shape::thumbprints)).form;
+  const auto empty = wiring::read_variables(json_tfvars({}, "mine", Shape::thumbprints)).form;
   CHECK((empty && !empty->shape));
   for (const char* other : {"", "a = []", R"({"a": [], "b": []})", R"({"users": ["ana"]})",
                             R"({"users": {"ana": 1}})", R"({"a": 1})"})
-    CHECK_FALSE(read_variables(other).form);
+    CHECK_FALSE(wiring::read_variables(other).form);
 }
 
 TEST_CASE("a declaration shows the shape") {
-  CHECK(declared_shape({"variable \"v\" {\n  type = set( string )\n}"}, "v") == Shape::thumbprints);
-  CHECK(declared_shape({"variable v {\n type = map(object({ name = string }))}"}, "v") ==
+  CHECK(wiring::declared_shape({"variable \"v\" {\n  type = set( string )\n}"}, "v") ==
+        Shape::thumbprints);
+  CHECK(wiring::declared_shape({"variable v {\n type = map(object({ name = string }))}"}, "v") ==
         Shape::map);
-  CHECK(declared_shape({"variable \"v\" {}\nvariable \"w\" { type = map(any) }"}, "v") ==
+  CHECK(wiring::declared_shape({"variable \"v\" {}\nvariable \"w\" { type = map(any) }"}, "v") ==
         Shape::list);
-  CHECK(declared_shape({R"({"variable": {"certledger": {}}})"}, "certledger") == Shape::module);
-  CHECK_FALSE(declared_shape({"# variable \"v\" {}\nvariable \"vv\" {}"}, "v"));
+  CHECK(wiring::declared_shape({R"({"variable": {"certledger": {}}})"}, "certledger") ==
+        Shape::module);
+  CHECK_FALSE(wiring::declared_shape({"# variable \"v\" {}\nvariable \"vv\" {}"}, "v"));
 }
 
 TEST_CASE("what is no saved plan names no state") {

@@ -1,10 +1,10 @@
-#include "terraform/wiring.hpp"
+#include "wiring/wiring.hpp"
 
 #include <doctest/doctest.h>
 
 #include "checkout/settings_edit.hpp"
 
-namespace certledger::terraform {
+namespace certledger::wiring {
 namespace {
 
 using Texts = std::map<Path, std::string>;
@@ -115,4 +115,4 @@ TEST_CASE("a setting is changed in its own table") {
             .ends_with("\"map\"\r\n\r\n[workspace.\"c\"]\r\nlimit = 1\r\n"));
 }
 
-}  // namespace certledger::terraform
+}  // namespace certledger::wiring

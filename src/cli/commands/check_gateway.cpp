@@ -16,7 +16,7 @@ access::Verdict check_file(terraform::Snapshot deployed, const ledger::Inventory
                            deploy::LiveOptions options) {
   auto& gate = options.gate;
   if (deployed.is_plan || deployed.managed_resources > 0)
-    deploy::Crls(options.crl, {}, gate.now, gate.authorities).add_live(deployed, inventory);
+    live::Crls(options.crl, {}, gate.now, gate.authorities).add_live(deployed, inventory);
   gate.gateway_ids.clear();
   gate.authorities.insert(gate.authorities.end(), options.intermediates.begin(),
                           options.intermediates.end());

@@ -14,7 +14,7 @@ struct CheckPlanRequest {
   bool no_ledger = false;
   Strings other_roots;
   access::GateOptions gate;
-  deploy::CrlOptions crl;
+  live::CrlOptions crl;
 };
 
 Status run_check_plan(const CheckPlanRequest& request, Context& context) {
@@ -34,7 +34,7 @@ Status run_check_plan(const CheckPlanRequest& request, Context& context) {
   }
   const auto* inventory = ledger ? &ledger->inventory() : nullptr;
   if (ledger && !options.no_gateway)
-    deploy::Crls(request.crl, options.gateway_ids, options.now, options.authorities)
+    live::Crls(request.crl, options.gateway_ids, options.now, options.authorities)
         .add_live(plan, *inventory);
   const access::Assessment assessment(plan, inventory, options);
   auto verdict = access::check_plan(assessment);

@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/emit_options.hpp"
 #include "deploy/crl.hpp"
-#include "deploy/crl_store.hpp"
+#include "live/crl_store.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -47,7 +47,7 @@ void deliver_crl(const deploy::CrlResult& crl, const std::string& path, Context&
     context.console.note(summary);
     return;
   }
-  if (!context.shared.dry_run) context.console.show(deploy::write_crl_file(path, bytes));
+  if (!context.shared.dry_run) context.console.show(live::write_crl_file(path, bytes));
   if (context.wrote(path)) context.console.say(fmt::format("Wrote {}: {}", path, summary));
 }
 

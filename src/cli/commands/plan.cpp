@@ -19,7 +19,7 @@ Status run_plan(const PlanCommandRequest& typed, Context& context) {
   auto ledger = context.open(Access::read);
   // A branch under review is often behind. It is apply that must not be.
   auto behind = ledger.check_not_behind(false);
-  if (typed.out) deploy::require_plan_destination(*typed.out);
+  if (typed.out) live::require_plan_destination(*typed.out);
 
   const sys::HeldInterrupts held;
   deploy::Planner planner(request, {}, ledger, announcer(console));

@@ -13,7 +13,7 @@ namespace {
 struct RetireRequest {
   Strings root;
   std::optional<std::string> proof;
-  deploy::CrlOptions crl;
+  live::CrlOptions crl;
 };
 
 Status run_retire(const RetireRequest& request, Context& context) {
@@ -26,7 +26,7 @@ Status run_retire(const RetireRequest& request, Context& context) {
   const auto root = checkout::read_authority(context.inputs, request.root.front());
   auto proof = deploy::read_deployed(*request.proof);
   auto ledger = context.open(Access::write);
-  deploy::Crls(request.crl, {}, ledger.now).add_live(proof, ledger.inventory());
+  live::Crls(request.crl, {}, ledger.now).add_live(proof, ledger.inventory());
   auto change = edit::retire(ledger.inventory(), root, proof);
   if (request.crl.file || request.crl.variable) {
     change.findings.push_back(

@@ -3,12 +3,13 @@
 #include <array>
 #include <utility>
 
+#include "access/assessment.hpp"
 #include "cli/command.hpp"
 #include "cli/coverage.hpp"
 #include "cli/crl_options.hpp"
-#include "deploy/configuration.hpp"
 #include "deploy/list_file.hpp"
 #include "deploy/status.hpp"
+#include "live/configuration.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::size_t most_shown = 4;
 struct StatusCommand {
   std::optional<std::size_t> limit;
   std::optional<Path> list;
-  deploy::CrlOptions crl;
+  live::CrlOptions crl;
   access::GateOptions gate;
 };
 
@@ -133,13 +134,12 @@ Status run_status(const StatusCommand& command, Context& context) {
   if (sound) {
     // A team whose gateways all take a CRL has neither a list nor Azure's limit.
     const auto& ids = command.gate.gateway_ids;
-    const bool takes_crl = command.crl.file || command.crl.variable ||
-                           std::ranges::any_of(ids, deploy::is_aws_endpoint);
-    const bool takes_list = !takes_crl || !std::ranges::all_of(ids, deploy::is_aws_endpoint) ||
+    const bool takes_crl =
+        command.crl.file || command.crl.variable || std::ranges::any_of(ids, live::is_aws_endpoint);
+    const bool takes_list = !takes_crl || !std::ranges::all_of(ids, live::is_aws_endpoint) ||
                             sys::exists(command.list.value_or(deploy::default_list_path(ledger)));
     const deploy::StatusRequest request{
-        command.limit.value_or(takes_list ? deploy::default_limit() : 0), command.list,
-        command.crl};
+        command.limit.value_or(takes_list ? live::default_limit() : 0), command.list, command.crl};
     const auto status = deploy::status(ledger, request);
     append(screen.report.findings, status.warnings);
     add_coverage(ledger, screen.report.facts);

@@ -3,8 +3,8 @@
 #include "checkout/authorities.hpp"
 #include "cli/command.hpp"
 #include "cli/emit_options.hpp"
-#include "deploy/configuration.hpp"
 #include "deploy/list_file.hpp"
+#include "live/configuration.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -25,7 +25,7 @@ Status run_tfvars(const TfvarsRequest& request, Context& context) {
   auto& console = context.console;
   auto options = request.list;
   if (context.shared.format) options.hcl = context.shared.format == "hcl";
-  options.module.limit = request.limit ? *request.limit : deploy::default_limit();
+  options.module.limit = request.limit ? *request.limit : live::default_limit();
   const bool to_stream = options.output == "-";
   if (request.check && to_stream)
     throw bad_input("--check compares a file, and -o - names none",

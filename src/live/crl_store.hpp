@@ -1,0 +1,69 @@
+// A place that holds CRLs. Each kind only fetches and puts them; what to put is decided here.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "live/ca_keys.hpp"
+
+namespace certledger::live {
+
+struct StoredCrls {
+  crypto::Crls crls;
+  bool is_pending = false;
+  bool is_der = false;
+};
+
+struct CrlPlace {
+  std::string name;
+  std::string id;
+  std::shared_ptr<CaKeys> signer;
+  const ledger::Inventory* inventory = nullptr;
+  std::optional<std::vector<crypto::Certificate>> endpoint_roots;  // Only of an endpoint.
+  crypto::Crls inherited;  // From the endpoint that this one replaces.
+  // The last reading, which several stores for one place share.
+  std::shared_ptr<std::optional<StoredCrls>> seen = std::make_shared<std::optional<StoredCrls>>();
+};
+
+gateway::CrlReview review_stored(const CrlPlace& place, const StoredCrls& stored,
+                                 const ledger::Inventory& inventory);
+
+class CrlStore : public LiveGateway {
+ public:
+  explicit CrlStore(CrlPlace where) : place(std::move(where)) {}
+
+  [[nodiscard]] std::string name() const override { return place.name; }
+  [[nodiscard]] std::string id() const override { return place.id; }
+  gateway::GatewayPtr read() override;
+  Enforced enforce(const ledger::Inventory& inventory, const Announce& announce) override;
+  Sessions sessions() override;
+  Disconnected disconnect(const Sessions& sessions) override;
+
+  const StoredCrls& last_read();
+
+  CrlPlace place;
+
+ protected:
+  virtual StoredCrls fetch() = 0;
+  virtual Findings put(const std::string& pem, const Announce& announce) = 0;
+
+ private:
+  const StoredCrls& fetch_settled(const Announce& announce, const std::string* replaced);
+
+  bool has_added_ = false;
+};
+using CrlStores = std::map<std::string, std::unique_ptr<CrlStore>>;  // By address.
+
+std::unique_ptr<CrlStore> crl_file(CrlPlace place, const Path& path);
+std::unique_ptr<CrlStore> aws_endpoint(CrlPlace place, const std::string& id);
+
+// "cvpn-endpoint-…" of an id or an ARN.
+std::string_view endpoint_name(std::string_view id);
+
+// Refuses to take anything else for an empty CRL. A file that is not there holds none.
+StoredCrls read_crl_file(const Path& path);
+// Returns a warning if another name of the file keeps the old bytes.
+Findings write_crl_file(const Path& path, std::string_view bytes);
+Findings check_server_can_enter(const Path& directory);
+
+}  // namespace certledger::live

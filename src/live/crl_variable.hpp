@@ -1,0 +1,36 @@
+// The variable through which Terraform delivers a CRL. Each resource that carries the CRL is a
+// gateway, so the gate sees one that a plan leaves behind.
+#pragma once
+
+#include "live/crl_store.hpp"
+
+namespace certledger::live {
+
+class CrlVariable {
+ public:
+  CrlVariable(std::string name, std::shared_ptr<CaKeys> signer)
+      : name_(std::move(name)), signer_(std::move(signer)) {}
+
+  void offer(Terraform& terraform, const ledger::Inventory& inventory);
+  [[nodiscard]] bool is_outdated(const ledger::Inventory& inventory) const;
+  void add_to(terraform::Snapshot& snapshot, const ledger::Inventory& inventory) const;
+  // Never empty: the variable itself stands in until something carries it.
+  [[nodiscard]] CrlStores stores(const terraform::Snapshot* snapshot,
+                                 const ledger::Inventory& inventory) const;
+
+ private:
+  [[nodiscard]] std::string address() const { return "var." + name_; }
+  [[nodiscard]] CrlPlace place(const std::string& where, const ledger::Inventory& inventory) const;
+  [[nodiscard]] gateway::CrlReview review_delivered(const terraform::Snapshot& snapshot,
+                                                    const ledger::Inventory& inventory) const;
+  [[nodiscard]] gateway::Gateways carriers(const terraform::Snapshot& snapshot,
+                                           const ledger::Inventory& inventory) const;
+  [[nodiscard]] Findings check_wiring(const terraform::Snapshot& plan, bool is_lost) const;
+
+  std::string name_;
+  std::shared_ptr<CaKeys> signer_;
+  std::optional<terraform::Snapshot> state_;
+  crypto::Crls offered_;
+};
+
+}  // namespace certledger::live
