@@ -1,11 +1,11 @@
 """Just enough of Azure's API, on loopback, for the real azurerm provider and the real az.
 
-It needs only Python and openssl, since tools/demo uses it too:
+It needs only Python, openssl and az, since tools/demo uses it too:
 
     azure_api.py [--az] DIRECTORY COMMAND...
 
-runs the command with the provider pointed at a mock, whose files are kept in DIRECTORY.
-With --az, the Azure CLI is logged in to it too.
+runs the command with the provider and az logged in to a mock, whose files are kept in DIRECTORY.
+With --az, the login is made by `az login`, so that az is as slow as a user's.
 """
 
 import base64
@@ -21,7 +21,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-ZERO = "00000000-0000-0000-0000-000000000000"
+from az_profile import ZERO, set_up_az
+
 NETWORK = f"/subscriptions/{ZERO}/resourceGroups/vpn/providers/Microsoft.Network"
 AZ_LOGIN = ["az", "login", "--service-principal", "-u", ZERO, "-p", "mock", "--tenant", ZERO]
 DISCONNECT = ("disconnectvirtualnetworkgatewayvpnconnections", "disconnectp2svpnconnections")
@@ -220,9 +221,11 @@ class Handler(BaseHTTPRequestHandler):
 
 class AzureApi:
     def __init__(self, directory):
-        self.certificate, key = directory / "cert.pem", directory / "key"
+        self.directory = directory.resolve()
+        self.certificate, key = self.directory / "cert.pem", self.directory / "key"
         request = (
-            "req -x509 -newkey rsa:2048 -nodes -subj /CN=mock -addext subjectAltName=IP:127.0.0.1"
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mock"
+            " -addext subjectAltName=IP:127.0.0.1"
         )
         subprocess.run(
             ["openssl", *request.split(), "-keyout", key, "-out", self.certificate],
@@ -301,42 +304,16 @@ class AzureApi:
         sessions = self.sessions.get(self.gateway(path)["id"].lower(), [])
         return sorted(each["vpnUserName"] for each in sessions)
 
-    def az_environment(self, directory):
-        """Sets az up in `directory`, for AZ_LOGIN. With an ADFS authority, no telemetry and a fresh
-        version check, it looks for no other host."""
+    def az_environment(self, directory, signed_in=False):
         host = f"127.0.0.1:{self.server.server_port}"
-        directory.mkdir(parents=True, exist_ok=True)
-        (directory / "config").write_text("[cloud]\nname = mock\n")
-        served = "resource_manager management active_directory_resource_id"
-        lines = ["[mock]", "profile = latest", f"endpoint_active_directory = https://{host}/adfs"]
-        for endpoint in [*served.split(), "active_directory_graph_resource_id"]:
-            lines.append(f"endpoint_{endpoint} = https://{host}")
-        (directory / "clouds.config").write_text("\n".join(lines) + "\n")
-        asked = "from azure.cli.core import __version__; print(__version__)"
-        version = subprocess.check_output(["/usr/bin/python3", "-c", asked], text=True).strip()
-        checked = {
-            "versions": {part: {"local": version} for part in ("core", "azure-cli")},
-            "update_time": datetime.datetime.now().strftime("%Y-%m-%d %H:%M:%S.%f"),
-        }
-        (directory / "versionCheck.json").write_text(json.dumps(checked))
-        return {
-            "AZURE_CONFIG_DIR": str(directory),
-            "AZURE_CORE_COLLECT_TELEMETRY": "false",
-            "REQUESTS_CA_BUNDLE": str(self.certificate),
-            "CURL_CA_BUNDLE": str(self.certificate),
-            "HTTPS_PROXY": f"http://{host}",
-            "HTTP_PROXY": f"http://{host}",
-            "NO_PROXY": "127.0.0.1",
-        }
+        return set_up_az(directory, host, self.certificate, [ZERO] if signed_in else [])
 
     def environment(self):
+        """For Terraform, and for an az that is logged in."""
         host = f"127.0.0.1:{self.server.server_port}"
-        return {
+        return self.az_environment(self.directory / "az-signed-in", signed_in=True) | {
             "SSL_CERT_FILE": self.certificate,
             "ARM_METADATA_HOSTNAME": host,
-            # Any other host would be asked for through the mock, which is no proxy.
-            "HTTPS_PROXY": f"http://{host}",
-            "HTTP_PROXY": f"http://{host}",
             "ARM_SUBSCRIPTION_ID": ZERO,
             "ARM_TENANT_ID": ZERO,
             "ARM_CLIENT_ID": ZERO,
@@ -357,6 +334,7 @@ if __name__ == "__main__":
     with AzureApi(directory) as api:
         environment = os.environ | api.environment()
         if with_az:
-            environment |= api.az_environment(directory.resolve() / "az")
+            environment |= api.az_environment(api.directory / "az")
+            (api.directory / "az/commandIndex.json").unlink()
             subprocess.run(AZ_LOGIN, env=environment, check=True, stdout=subprocess.DEVNULL)
         sys.exit(subprocess.run(command, env=environment).returncode)

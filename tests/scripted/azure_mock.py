@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from azure_api import AZ_LOGIN, NETWORK, NO_NETWORK, OVERRIDE, ZERO, AzureApi
+from azure_api import NETWORK, NO_NETWORK, OVERRIDE, ZERO, AzureApi
 from harness import ROOT, TOOLS, conda_tool
 
 __all__ = ["NETWORK", "NO_NETWORK", "OVERRIDE", "ZERO", "Azure", "offline"]
@@ -24,9 +24,7 @@ class Azure(AzureApi):
         return place.using(**self.az_environment(self.place / "az"))
 
     def sign_in(self, place):
-        place = self.with_az(place)
-        place.run(*AZ_LOGIN)
-        return place
+        return place.using(**self.az_environment(self.place / "az-signed-in", signed_in=True))
 
     def wire(self, place, example="azure-vpn", network=True, module=False):
         """Copies an example into `place`, and returns it with every endpoint pointing here.

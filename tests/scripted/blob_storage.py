@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 from xml.sax.saxutils import escape
 
-SUFFIX = "mock.invalid"
+from az_profile import SUFFIX
+
 ACCOUNT = "states"
 KEY = base64.b64encode(b"a made-up key").decode()
 MODIFIED = "Mon, 01 Jan 2024 00:00:00 GMT"
@@ -153,9 +154,7 @@ class BlobStorage:
 
     def wire(self, place, azure):
         """`place`, with Terraform and az pointed at this and at the mock of Azure's API."""
-        place = azure.with_az(place.using(**azure.environment()))
-        with (azure.place / "az/clouds.config").open("a") as clouds:
-            clouds.write(f"suffix_storage_endpoint = {SUFFIX}\n")
+        place = place.using(**azure.environment())
         both = self.certificate.with_name("both.pem")
         both.write_text(self.certificate.read_text() + azure.certificate.read_text())
         proxy = f"http://127.0.0.1:{self.server.server_port}"
