@@ -1,5 +1,6 @@
 base_lib = static_library(
   'base',
+  'codes.cpp',
   'encoding.cpp',
   'error.cpp',
   'json.cpp',

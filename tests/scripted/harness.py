@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import select
 import subprocess
 import termios
@@ -49,6 +50,12 @@ class Result:
 
     def codes(self, severity="error"):
         return {f["code"] for f in self.json["findings"] if f["severity"] == severity}
+
+    def finds(self, *codes):
+        """The text has a finding with each code. Use `says` only where the words are the point."""
+        shown = re.findall(r"^(?:error|warning): .* \[([a-z0-9-]+)\]$", self.text, re.MULTILINE)
+        assert set(codes) <= set(shown), self.text
+        return self
 
     def says(self, *parts):
         for part in parts:

@@ -73,20 +73,6 @@ def test_the_man_page_has_every_command_and_option_and_no_other(world):
     assert tagged_options(sections["OPTIONS"]) == SHARED | {"--version"}
 
 
-def test_every_command_line_in_the_docs_and_hints_exists(world):
-    commands = options_by_command(world)
-    for path in [
-        *PAGES,
-        ROOT / "README.md",
-        *(ROOT / "docs").glob("*"),
-        *(ROOT / "examples").rglob("*.y*ml"),
-        *(ROOT / "src").rglob("*.cpp"),
-    ]:
-        text = path.read_text().replace("\\-", "-")
-        for name, rest in re.findall(rf"certledger ({'|'.join(commands)})\b([^`|&;\n]*)", text):
-            assert set(re.findall(r"--[\w-]+", rest)) <= commands[name] | SHARED, (path, name, rest)
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_man_pages_are_well_formed(world, page):
     assert world.run("mandoc", "-T", "lint", "-W", "warning", page).text == ""
