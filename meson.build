@@ -61,6 +61,7 @@ libgit2 = dependency('libgit2', version: '>=1.5', kwargs: system)
 nlohmann_json = dependency('nlohmann_json', version: '>=3.10', kwargs: system)
 simdjson = dependency('simdjson', version: '>=3.0', kwargs: system)
 threads = dependency('threads')
+utf8proc = dependency('libutf8proc', kwargs: system)
 zlib = dependency('zlib', kwargs: system)
 # These three, and doctest, fall back on the wraps in subprojects/.
 cli11 = dependency('CLI11', version: '>=2.1', kwargs: system)

@@ -21,6 +21,7 @@ unit_tests = executable(
   'unit/hcl_test.cpp',
   'unit/history_test.cpp',
   'unit/module_input_test.cpp',
+  'unit/names_test.cpp',
   'unit/parallel_test.cpp',
   'unit/people_test.cpp',
   'unit/policy_test.cpp',

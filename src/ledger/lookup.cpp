@@ -1,12 +1,16 @@
 #include "ledger/lookup.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <new>
 #include <set>
 #include <tuple>
 
 #include "base/error.hpp"
+#include "base/handle.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "crypto/fingerprint.hpp"
@@ -46,7 +50,23 @@ Error unknown(const Inventory& inventory, std::string_view what, const std::stri
                                 : "did you mean " + join(near, ", ") + "?");
 }
 
+void free_folded(utf8proc_uint8_t* text) { std::free(text); }  // NOLINT(*-no-malloc)
+
 }  // namespace
+
+std::string person_key(std::string_view name) {
+  if (std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; }))
+    return lower(trim(name));
+  const auto escaped = escape_unplain(name, "\\");
+  const auto plain = trim_invisible(escaped);
+  Handle<utf8proc_uint8_t, free_folded> folded;
+  const auto size =
+      utf8proc_map(as_bytes(plain), std::ssize(plain), Out(folded),
+                   static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD));
+  // The text is valid UTF-8 by now, so only memory can be lacking.
+  if (size < 0) throw std::bad_alloc();
+  return std::string(as_text(folded.get(), static_cast<std::size_t>(size)));
+}
 
 Lookup::Lookup(const Inventory& inventory) : inventory_(inventory) {
   for (const auto& [thumbprint, record] : inventory.records) {

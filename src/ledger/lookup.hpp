@@ -9,6 +9,10 @@
 
 namespace certledger::ledger {
 
+// The same text for two spellings of one name. Letter case, the way that an accent is composed and
+// spaces at the ends do not count, and a control character is the same raw as it is escaped.
+std::string person_key(std::string_view name);
+
 struct Match {
   Records records;  // Never empty.
   bool by_name = false;

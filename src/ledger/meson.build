@@ -16,7 +16,7 @@ ledger_lib = static_library(
   'toml.cpp',
   'value.cpp',
   'verification.cpp',
-  dependencies: [crypto_dep, tomlplusplus],
+  dependencies: [crypto_dep, tomlplusplus, utf8proc],
 )
 ledger_dep = declare_dependency(
   link_with: ledger_lib,
