@@ -8,7 +8,7 @@ base_lib = static_library(
   'text.cpp',
   'time.cpp',
   'unicode.cpp',
-  dependencies: [fmt, nlohmann_json, threads, utfcpp],
+  dependencies: [fmt, libcrypto, nlohmann_json, threads, utfcpp],
   include_directories: source_root,
 )
 base_dep = declare_dependency(

@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
@@ -124,25 +126,8 @@ std::string shell_word(std::string_view text) {
 }
 
 bool glob_matches(std::string_view pattern, std::string_view text) {
-  std::size_t p = 0;
-  std::size_t t = 0;
-  std::size_t after_star = 0;
-  std::size_t star_ends = 0;
-  while (t < text.size()) {
-    if (p < pattern.size() && pattern[p] == '*') {
-      after_star = ++p;
-      star_ends = t;
-    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == text[t])) {
-      ++p;
-      ++t;
-    } else if (after_star > 0) {
-      p = after_star;
-      t = ++star_ends;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', p) == std::string_view::npos;
+  const auto escaped = replace_all(replace_all(pattern, "\\", "\\\\"), "[", "\\[");
+  return fnmatch(escaped.c_str(), std::string(text).c_str(), 0) == 0;
 }
 
 bool selected_by(const Strings& patterns, std::string_view text) {

@@ -11,6 +11,7 @@ TEST_CASE("globs take brackets and dots as they are") {
   CHECK(glob_matches("module.*.user[\"a?\"]", "module.vpn[0].cert.user[\"ab\"]"));
   CHECK(glob_matches("*a*b", "aaxbab"));
   CHECK_FALSE(glob_matches("user[ab]", "usera"));
+  CHECK(glob_matches("user[\"a\\b/*\"]", "user[\"a\\b/.c/d\"]"));
   CHECK_FALSE(glob_matches("user", "user2"));
 }
 
@@ -20,8 +21,18 @@ TEST_CASE("base64 has RFC 4648's values") {
     CHECK(to_base64(bytes) == text);
     CHECK(from_base64(text) == bytes);
   }
-  CHECK_FALSE(from_base64("Zg=a"));
-  CHECK_FALSE(from_base64("Zm9vY"));
+  CHECK(from_base64("Zm8") == "fo");
+  for (const char* text : {"Zg=a", "Zm9vY", " Zm8", "Zm8\n", "Zm8-"})
+    CHECK_FALSE(from_base64(text));
+}
+
+TEST_CASE("hex is read in either case, and written in the one that is asked for") {
+  CHECK(to_hex("\x01\xAB") == "01ab");
+  CHECK(to_hex("\x01\xAB", Case::upper) == "01AB");
+  CHECK(to_hex("").empty());
+  CHECK(from_hex("01aB") == "\x01\xAB");
+  CHECK_FALSE(is_hex("01aB", Case::lower));
+  for (const char* text : {"", "0", "0g", "01:a", "\xC3\xA9"}) CHECK_FALSE(from_hex(text));
 }
 
 TEST_CASE("plain text has no controls, separators, direction marks or bad UTF-8") {
