@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "access/freshness.hpp"
+#include "access/renewals.hpp"
+#include "ledger/lookup.hpp"
 
 namespace certledger::access {
 namespace {
@@ -85,9 +87,7 @@ std::set<Thumbprint> thumbprints_in(const Snapshot& state, const Selection& sele
 void revoke_leftovers(const Inventory& inventory, const Snapshot& current,
                       const std::map<Thumbprint, ManagedCertificate>& once_held,
                       const GateOptions& options, Adoption& adoption) {
-  std::set<std::string> present;  // Names and addresses.
-  for (const auto* holding : clients_in(current, options.selection))
-    present.insert({holding->name(), holding->address});
+  const CurrentHolders present(clients_in(current, options.selection));
   std::set<Thumbprint> held;
   for (const auto& holding : current.holdings) held.insert(holding.certificate.thumbprint);
   const auto authorities = ClientCertificates(current, &inventory, {}).authorities();
@@ -106,11 +106,11 @@ void revoke_leftovers(const Inventory& inventory, const Snapshot& current,
                           .gateway = inventory.state.gateway};
     // For one that a gateway lists, this supplies the expiry that lets it be pruned.
     builder.add(std::move(addition));
-    const bool replaced = present.contains(holding.name()) || present.contains(holding.address);
+    const bool replaced = present.include_holder_of(holding);
     if (!builder.revoke(thumbprint, replaced ? Reason::superseded : Reason::cessation_of_operation))
       continue;
     const bool harmless = !could_connect(holding.certificate, current, authorities, options.now);
-    if (!harmless && !replaced) former_users.insert(holding.name());
+    if (!harmless && !replaced) former_users.insert(ledger::person_key(holding.name()));
     auto& group = replaced ? leftovers.replaced : leftovers.of_former_users;
     (harmless ? leftovers.harmless : group)
         .push_back(fmt::format("{}, once at {}, valid until {}", holding.label(), holding.address,

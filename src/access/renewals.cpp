@@ -1,23 +1,26 @@
-// The only definition of a renewal.
+#include "access/renewals.hpp"
+
 #include <algorithm>
 
 #include "access/assessment.hpp"
+#include "ledger/lookup.hpp"
 
 namespace certledger::access {
 namespace {
+
+using ledger::person_key;
 
 bool is_superseded(const Record& record) {
   return record.revocation && record.revocation->reason == Reason::superseded;
 }
 
-// Whether a new certificate in the old one's place is for the same person. If it has no name that
-// can be read, only an address that spells the old name out says so.
-bool is_same_holder(const AssessedCertificate& old, const std::string& name,
-                    const std::string& address) {
-  if (!name.empty() && name != address)
-    return name == old.name || (old.copy != nullptr && name == old.copy->certificate.common_name);
-  return (old.name == address && !is_counted(address)) || contains(address, '"' + old.name + '"') ||
-         contains("." + address + ".", "." + old.name + ".");
+CertificateHolder holder_of(const AssessedCertificate& each) {
+  if (each.copy == nullptr) return {each.name, each.address};
+  return {each.name, recorded_address(each.address), each.copy->certificate.common_name};
+}
+
+CertificateHolder holder_of(const ManagedCertificate& client) {
+  return {client.name(), recorded_address(client.address), client.certificate.common_name};
 }
 
 // Someone who was renewed, and then lost that certificate too, is not renewed by a third.
@@ -28,7 +31,7 @@ std::set<std::string> names_last_superseded(const std::deque<AssessedCertificate
   std::map<std::string, const Record*> last_lost;
   for (const auto& each : certificates) {
     if (!each.is_revoked()) continue;
-    auto& last = last_lost[each.name];
+    auto& last = last_lost[person_key(each.name)];
     if (last == nullptr || order(*last) < order(*each.record)) last = each.record;
   }
   std::set<std::string> names;
@@ -45,16 +48,18 @@ struct Candidates {
     for (auto& each : certificates) {
       if (each.copy != nullptr && !each.leaves()) {
         staying_at.emplace(recorded_address(each.address), &each);
-        staying_names.emplace(each.name, &each);
+        staying_names.emplace(holder_of(each).person(), &each);
       } else if (each.departs() || (each.cause == Cause::revoked && is_superseded(*each.record) &&
-                                    superseded.contains(each.name))) {
+                                    superseded.contains(person_key(each.name)))) {
         going.push_back(&each);
       }
     }
+    staying_names.erase("");
     // A colleague may have revoked it in a commit that this checkout lacks. A new one is then a
     // return.
     std::erase_if(going, [&](const AssessedCertificate* each) {
-      return each->departs() && each->refused_already && !staying_names.contains(each->name);
+      return each->departs() && each->refused_already &&
+             !staying_names.contains(person_key(each->name));
     });
   }
 
@@ -73,14 +78,12 @@ void renew(AssessedCertificate& old, Arrival& arrival, Renewal how) {
 void match_by_address(const Candidates& candidates,
                       const std::map<std::string, Arrival*>& arriving) {
   for (auto* old : candidates.going) {
-    const auto address = old->copy != nullptr ? recorded_address(old->address) : old->address;
+    const auto holder = holder_of(*old);
+    const auto& address = holder.address;
     const auto [first, last] = candidates.staying_at.equal_range(address);
-    const auto is_heir = [&](const auto& each) {
-      return is_same_holder(*old, each.second->name, address);
-    };
+    const auto is_heir = [&](const auto& each) { return holder.is_renewed_by(each.second->name); };
     const auto next = arriving.find(address);
-    if (next != arriving.end() &&
-        is_same_holder(*old, next->second->issuance->common_name, address)) {
+    if (next != arriving.end() && holder.is_renewed_by(next->second->issuance->common_name)) {
       renew(*old, *next->second, Renewal::in_place);
     } else if (const auto heir = std::find_if(first, last, is_heir);
                !address.empty() && heir != last) {
@@ -93,23 +96,54 @@ void match_by_address(const Candidates& candidates,
 void match_by_name(const Candidates& candidates, std::vector<Arrival>& arrivals) {
   std::multimap<std::string, Arrival*> unclaimed;
   for (auto& arrival : arrivals) {
-    if (!arrival.renews && !arrival.name.empty()) unclaimed.emplace(arrival.name, &arrival);
+    if (!arrival.renews && !arrival.name.empty())
+      unclaimed.emplace(person_key(arrival.name), &arrival);
   }
   const auto& staying = candidates.staying_names;
   for (auto* old : candidates.going) {
     if (old->renewal != Renewal::none) continue;
-    const auto next = unclaimed.find(old->name);
+    const auto person = person_key(old->name);
+    const auto next = unclaimed.find(person);
     if (next != unclaimed.end() && (old->leaves() || old->departs())) {
       renew(*old, *next->second, Renewal::moved);
       unclaimed.erase(next);
-    } else if (old->is_revoked() || (old->cause == Cause::absent && staying.contains(old->name))) {
+    } else if (old->is_revoked() || (old->cause == Cause::absent && staying.contains(person))) {
       old->renewal = Renewal::moved;  // What took its place came earlier.
-      if (staying.count(old->name) == 1) old->held_heir = staying.find(old->name)->second;
+      if (staying.count(person) == 1) old->held_heir = staying.find(person)->second;
     }
   }
 }
 
 }  // namespace
+
+std::string CertificateHolder::person() const {
+  return name == address && is_counted(address) ? "" : person_key(name);
+}
+
+bool CertificateHolder::is_renewed_by(const std::string& next_name) const {
+  if (!next_name.empty() && next_name != address) {
+    const auto next = person_key(next_name);
+    return next == person() || next == person_key(common_name);
+  }
+  if (name == address) return !is_counted(address);
+  return contains(address, '"' + name + '"') || contains("." + address + ".", "." + name + ".");
+}
+
+CurrentHolders::CurrentHolders(const Clients& clients) {
+  for (const auto* client : clients) {
+    const auto holder = holder_of(*client);
+    people_.insert(holder.person());
+    names_.emplace(holder.address, holder.name);
+  }
+  people_.erase("");
+}
+
+bool CurrentHolders::include_holder_of(const ManagedCertificate& old) const {
+  const auto holder = holder_of(old);
+  const auto there = names_.find(holder.address);
+  return people_.contains(holder.person()) ||
+         (there != names_.end() && holder.is_renewed_by(there->second));
+}
 
 // Each arrival renews at most one certificate, and those in place come first, since several people
 // may have one name.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ledger/lookup.hpp"
+
 namespace certledger::access {
 namespace {
 
@@ -47,8 +49,9 @@ std::string_view name_of(Turn turn) {
 }
 
 Turnover::Turnover(const Inventory& inventory) {
-  std::map<std::string_view, ledger::Records> people;
-  for (const auto& [thumbprint, record] : inventory.records) people[record.name].push_back(&record);
+  std::map<std::string, ledger::Records> people;
+  for (const auto& [thumbprint, record] : inventory.records)
+    people[ledger::person_key(record.name)].push_back(&record);
   for (const auto& [name, person] : people) follow(person);
 }
 

@@ -131,6 +131,28 @@ TEST_CASE("adopt revokes what old states held, in whatever order they come") {
   }
 }
 
+TEST_CASE("in an old state too, an address that someone else has taken over is no renewal") {
+  // Returns whether the old certificate's holder still has one.
+  const auto stays = [](const char* address, const char* old_name, const char* new_name) {
+    auto old = state_of({1}, "ours", 1);
+    auto current = state_of({2});
+    old.holdings[0].address = current.holdings[0].address = address;
+    old.holdings[0].certificate.common_name = old_name;
+    current.holdings[0].certificate.common_name = new_name;
+    Team team;
+    team.apply(proposed(team, old));
+    const access::Assessment recorded(current, &team.inventory, {.now = team.now});
+    const bool replaced = !adopted(Team(), current, {old}).leftovers.replaced.empty();
+    CHECK(replaced == (recorded.of(numbered(1)).renewal != access::Renewal::none));
+    return replaced;
+  };
+  CHECK_FALSE(stays("cert.user[0]", "ana", "ben"));
+  CHECK_FALSE(stays("cert.laptop", "ana", "ben"));
+  CHECK_FALSE(stays("cert.user[0]", "", ""));
+  CHECK(stays("cert.user[0]", "ana", "Ana"));
+  CHECK(stays("cert.laptop", "", ""));
+}
+
 TEST_CASE("adopt does not believe a state that may be the wrong one") {
   const Team team;
   const auto refusal = [&](const terraform::Snapshot& current, const terraform::Snapshot& old) {
