@@ -3,9 +3,6 @@
 //   { format, ledger_id, limit, retirements,
 //     certificates = { THUMBPRINT = { status, key, entries, expires, name } } }
 //
-// Every released module must go on accepting it. One ignores the fields that it does not know, and
-// leaves a certificate of a status that it does not know off the list.
-//
 // The module compares `entries` and `retirements` with the ledger's text, and so notices a stale
 // file. No line sums up all certificates, so branches that change different ones merge.
 #pragma once

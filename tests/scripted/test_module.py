@@ -15,7 +15,7 @@ STALE = ("The list is stale", "certledger tfvars --shape module")
 
 
 class StandIn(Deployment):
-    """Without `live`, the module is called as it was before it took the live list."""
+    """Without `live`, the module is called as for a gateway that it cannot read."""
 
     def __init__(self, repo, users="", tool=TOOL, live=True, **variables):
         super().__init__(repo, tool)
@@ -434,27 +434,6 @@ def test_an_overlap_where_certledger_sees_no_gateway(repo):
     vpn.set(users={"a": 1})
     vpn.apply()
     assert vpn.listed() == {first["b"]}
-
-
-@pytest.mark.slow_terraform
-def test_the_first_module_takes_todays_variable_and_gives_way_to_this_one(repo):
-    vpn = StandIn(repo, "abcd", live=False)
-    repo.write("main.tf", CERTIFICATES + re.sub(r"  live_list .*\n", "", STAND_IN))
-    shutil.copy(DATA / "first-module/main.tf", repo / "revocations")
-    first = vpn.started()
-    renewed_with_overlap(vpn, "a")
-    vpn.set(users=dict.fromkeys("abc", 1))
-    vpn.apply()
-    before, held = vpn.gateway(), vpn.held()
-    assert vpn.listed() == {first["d"]}
-
-    shutil.copy(ROOT / "terraform/revocations/main.tf", repo / "revocations")
-    assert vpn.planned_gateway()["actions"] == ["no-op"]
-    vpn.apply().says("certledger adopt --write")
-    assert (vpn.gateway(), vpn.held()) == (before, held)
-    vpn.set(users=dict.fromkeys("ab", 1))
-    vpn.apply()
-    assert vpn.listed() == {first["c"], first["d"]}
 
 
 @BOTH

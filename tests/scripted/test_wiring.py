@@ -331,7 +331,7 @@ def test_the_first_module_is_upgraded_and_then_taken_out(repo, azure):
     place = vpn.place
     place.write(".gitignore", ".terraform*\n*.tfstate*\n")
     place.write("revocations.tf", FIRST_CALL)
-    shutil.copy(DATA / "first-module/main.tf", place / "revocations")
+    shutil.copy(DATA / "released/e03cb0c/checkout/revocations/main.tf", place / "revocations")
     text = (place / "gateway.tf").read_text()
     place.write("gateway.tf", text[: text.index("\n  lifecycle {")] + "}\n")
     place.cl("apply", "--yes")
