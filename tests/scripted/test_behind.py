@@ -11,7 +11,7 @@ def revoke_bob(place):
 
 
 def is_behind(place, branch):
-    refusal = place.refuses(1, "tfvars").says(f"behind {branch},", "revoke bob")
+    refusal = place.refuses(1, "tfvars").finds("behind").says(f"behind {branch},", "revoke bob")
     assert place.emitted("--allow-behind") == {sha1(1)}
     follow(place, refusal)
     assert place.emitted() == {sha1(1), sha1(2)}

@@ -142,7 +142,11 @@ def test_a_stale_checkout_must_not_unrevoke(team, has_head):
     team.revoke("bob")
     team.commit()
     clone.git("fetch", "-q")
-    result = clone.refuses(1, "tfvars").says("behind origin/main", "revoke bob", "--allow-behind")
+    result = (
+        clone.refuses(1, "tfvars")
+        .finds("behind")
+        .says("behind origin/main", "revoke bob", "--allow-behind")
+    )
     assert "rewritten" not in result.text
     clone.refuses(1, "external", stdin="{}")
     assert clone.cl("verify", "--format", "json").codes("warning") == {"behind"}
@@ -159,5 +163,5 @@ def test_a_second_init_on_a_stale_checkout_must_not_unrevoke(empty):
     empty.commit()
     clone = empty.clone("stale")
     clone.git("reset", "-q", "--hard", start)
-    clone.cl("init").says("has a ledger")
-    clone.refuses(1, "tfvars").says("behind", "revoke alice")
+    clone.cl("init").finds("behind")
+    clone.refuses(1, "tfvars").finds("behind").says("revoke alice")

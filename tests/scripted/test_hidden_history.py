@@ -112,7 +112,7 @@ def test_terragrunt_with_a_local_source(team):
     copy = unit.copy()
     assert coverage(copy) == (3, 0)
     copy.cl("tfvars")
-    refusal = copy.refuses(1, "revoke", "bob", "--yes").says("Terragrunt's copy")
+    refusal = copy.refuses(1, "revoke", "bob", "--yes").finds("ledger-copy")
     assert quoted(refusal) == [f"--ledger {team / 'ledger.toml'}"]
     copy.revoke("bob", *quoted(refusal)[0].split())
     assert copy.errors() == {"stale-copy"}
@@ -123,7 +123,7 @@ def test_terragrunt_with_a_local_source(team):
     team.write("terragrunt.hcl", team.git("show", "HEAD~:terragrunt.hcl"))
     team.git("checkout", "HEAD~", "--", "modules")
     assert unit.copy().errors() == {"lost-entry"}
-    copy.refuses(1, "repair").says("Terragrunt's copy")
+    copy.refuses(1, "repair").finds("ledger-copy")
     (team / "ledger.toml").unlink()
     team.at("other").cl("init")
     (team / "other/ledger.toml").rename(team / "ledger.toml")
@@ -138,7 +138,7 @@ def test_terragrunt_with_a_git_source(team):
     real = quoted(refusal)[0].split()
     assert real == ["--ledger", str(team / "ledger.toml")]
     assert copy.errors("verify", *real) == {"lost-entry"}
-    copy.refuses(1, "revoke", "bob", "--yes", "--no-history").says("Terragrunt's copy")
+    copy.refuses(1, "revoke", "bob", "--yes", "--no-history").finds("ledger-copy")
     copy.cl("repair", *real)
     assert copy.emitted(*real) == {sha1(1)}
     # A ledger above the unit is not copied at all.
@@ -169,7 +169,7 @@ def test_a_copy_that_git_ignores(team):
     assert copy.emitted() == {sha1(1)}
     copy.revoke("bob", *quoted(copy.refuses(1, "revoke", "bob", "--yes"))[0].split())
     assert sha1(2) in team.emitted()
-    copy.refuses(1, "tfvars").says("revoke bob")
+    copy.refuses(1, "tfvars").finds("stale-copy").says("revoke bob")
 
     (team / "ledger.toml").rename(copy / "ledger.toml")
     follow(copy, copy.refuses(1, "add", "--name", "carol", "--thumbprint", sha1(3)))
@@ -179,7 +179,7 @@ def test_a_copy_that_git_ignores(team):
 def test_a_new_ledger_that_git_ignores(empty):
     empty.write(".git/info/exclude", "*.toml\n")
     empty.cl("init")
-    follow(empty, empty.add("alice", 1).says("git ignores ledger.toml"))
+    follow(empty, empty.add("alice", 1).finds("ignored-ledger"))
     assert "warning" not in empty.cl("verify").text
 
 
@@ -236,8 +236,8 @@ def test_a_moved_ledger(team, staging, nested, committed):
     if committed:
         team.commit()
     assert old.errors() == old.errors("verify", "--ledger", "ledger.toml") == {"moved-ledger"}
-    old.refuses(1, "init").says("new/ledger.toml")
-    refusal = old.refuses(1, "repair").says("new/ledger.toml")
+    old.refuses(1, "init").finds("moved-ledger").says("new/ledger.toml")
+    refusal = old.refuses(1, "repair").finds("moved-ledger").says("new/ledger.toml")
     assert "deleted" not in refusal.err.replace(str(team.path), "")
     assert old.emitted(*quoted(refusal)[0].split()) == expected
 
@@ -257,6 +257,6 @@ def test_a_sparse_checkout(team, staging, patterns, inside, flags, revoked):
     assert place.errors("verify", *flags) == {"sparse-ledger"}
     place.refuses(1, "repair", *flags)
     if not flags:
-        place.refuses(1, "init").says("sparse checkout")
-    follow(place, place.refuses(1, "tfvars", *flags).says("sparse checkout"))
+        place.refuses(1, "init").finds("sparse-ledger")
+    follow(place, place.refuses(1, "tfvars", *flags).finds("sparse-ledger"))
     assert place.emitted(*flags) == {sha1(revoked)}

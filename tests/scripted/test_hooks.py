@@ -20,14 +20,14 @@ def test_commits_and_merges(team):
     team.git("checkout", "-q", "main")
     good = team.ledger
     team.ledger = without_last(good)
-    refused(team, "commit", "-am", "Truncate").says("lost-entry")
-    refused(team.at("sub"), "commit", "-m", "Truncate", "../ledger.toml").says("lost-entry")
+    refused(team, "commit", "-am", "Truncate").finds("lost-entry")
+    refused(team.at("sub"), "commit", "-m", "Truncate", "../ledger.toml").finds("lost-entry")
     team.git("rm", "-qf", "ledger.toml")
-    refused(team, "commit", "-m", "Delete").says("deleted-ledger")
+    refused(team, "commit", "-m", "Delete").finds("deleted-ledger")
     team.ledger = good
     team.add("carol", 3)
     team.commit()
-    refused(team, "merge", "-s", "ours", "side").says("revoke bob")
+    refused(team, "merge", "-s", "ours", "side").finds("lost-entry").says("revoke bob")
     team.git("merge", "--abort")
     team.git("merge", "side")
 
@@ -39,7 +39,7 @@ def test_in_a_linked_worktree(team, world):
     linked.revoke("bob")
     linked.commit()
     linked.ledger = without_last(linked.ledger)
-    refused(linked, "commit", "-am", "Truncate").says("lost-entry")
+    refused(linked, "commit", "-am", "Truncate").finds("lost-entry")
 
 
 def test_a_hook_is_never_overwritten(team):
@@ -112,7 +112,7 @@ def test_the_pre_commit_framework(team, world):
     team.commit()
     team.git("push", "origin", "main")
     team.ledger = without_last(team.ledger)
-    refused(team, "commit", "-am", "Truncate").says("lost-entry")
+    refused(team, "commit", "-am", "Truncate").finds("lost-entry")
     team.git("reset", "-q", "--hard", "HEAD~")
     team.commit()
     refused(team, "push", "-f", "origin", "main").says("revoke bob")
@@ -132,7 +132,7 @@ def test_the_pin_settles_which_ledger_came_first(team, world, where):
     pinned.revoke("bob")
     commit = ["commit", "-am", "Revoke"]
     if where == "client":
-        refused(team, *commit).says("ambiguous-ledger", "CERTLEDGER_ID")
+        refused(team, *commit).finds("ambiguous-ledger").says("CERTLEDGER_ID")
     pinned.git(*commit)
     push = ["push", server.path, "main:request"]
     refused(team, *push).says("ambiguous-ledger")
@@ -145,7 +145,7 @@ def test_a_hook_refuses_another_ledger_than_the_pinned_one(team):
     team.cl("hook", "install")
     team.git("add", "-A")
     pinned = team.using(CERTLEDGER_ID=team.ledger_id())
-    refused(team.using(CERTLEDGER_ID="0" * 64), "commit", "-m", "x").says("swapped-ledger")
-    refused(pinned.using(CERTLEDGER_FILE="staging"), "commit", "-m", "x").says("swapped-ledger")
+    refused(team.using(CERTLEDGER_ID="0" * 64), "commit", "-m", "x").finds("swapped-ledger")
+    refused(pinned.using(CERTLEDGER_FILE="staging"), "commit", "-m", "x").finds("swapped-ledger")
     pinned.using(CERTLEDGER_FILE="./ledger.toml").commit()
     pinned.commit()

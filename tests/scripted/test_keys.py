@@ -133,15 +133,15 @@ def test_gits_key_and_program_are_used(empty, world):
     assert key.with_suffix(".pub").read_text().split()[1] in empty.ledger
     assert (key.parent / "calls").read_text() == "called\n"
     program.write_text("#!/bin/sh\nexec ssh-keygen -Y sign -n certledger -f ~/.ssh/id_ed25519 0\n")
-    empty.refuses(1, "add", "--name", "a", "--thumbprint", sha1(1)).says("another key")
+    empty.refuses(1, "add", "--name", "a", "--thumbprint", sha1(1)).finds("bad-signature")
 
 
 def test_the_admitted_key_is_chosen(empty):
     empty.cl("init", "--key", empty.key(".ssh/id_ecdsa", "ecdsa"))
     empty.add("alice", 1)
-    empty.refuses(1, "revoke", "alice", "--yes", "--key", "~/.ssh/id_ed25519").says(
-        "is not a signer", "signer add"
-    )
+    empty.refuses(1, "revoke", "alice", "--yes", "--key", "~/.ssh/id_ed25519").finds(
+        "unknown-signer"
+    ).says("signer add")
 
 
 def test_no_key(world):

@@ -28,7 +28,7 @@ def test_the_limit(repo):
     revoke_many(repo, range(241, 301), days_ago(40))
     repo.cl("tfvars")
     revoke_many(repo, [301], days_ago(10))
-    repo.refuses(1, "tfvars").says("301", "would free 60 entries")
+    repo.refuses(1, "tfvars").finds("over-limit").says("301", "would free 60 entries")
     repo.refuses(1, "external", stdin="{}")
     assert len(repo.emitted("--limit", "0")) == len(repo.emitted("--limit", "301")) == 301
 
@@ -47,7 +47,7 @@ def test_with_no_recorded_expiry(team, ca):
     for certificate in (expired, valid):
         team.cl("add", "--thumbprint", certificate.sha1, "--name", "bare")
     team.revoke("bare")
-    team.cl("prune", "--yes").says("no recorded expiry", "Nothing to prune")
+    team.cl("prune", "--yes").finds("no-expiry").says("Nothing to prune")
     team.refuses(2, "prune", "alice", "--yes").says("--expires")
     team.refuses(2, "prune", "bob", "--expires", "2020-01-01", "--yes").says("not revoked")
     team.refuses(1, "prune", valid, "--expires", "2020-01-01", "--yes")
@@ -75,7 +75,7 @@ def test_a_writers_late_date_is_pruned_only_by_name(team, with_cert):
     claim(team, writer, sha1(1), "alice", "2018-01-01", with_cert)
     team.cl("diff").says("until 2018-01-01", "by ci after the fact")
     team.commit()
-    team.cl("prune", "--yes").says("Nothing to prune", "unvouched-expiry", "the writer ci")
+    team.cl("prune", "--yes").finds("unvouched-expiry").says("Nothing to prune", "the writer ci")
     assert team.emitted() == {sha1(1)}
     assert team.cl("status", "--format", "json").json["prunable"] == 0
 
@@ -97,8 +97,8 @@ def test_the_certificate_overrules_a_date_in_the_future(team, ca, with_cert):
     team.revoke("old")
     claim(team, writer, old.sha1, "old", "2090-01-31", with_cert)
     prune = ["prune", "--grace", "0", "--yes"]
-    team.cl(*prune).says("Nothing to prune", "disputed-expiry", "according to ci")
-    team.refuses(1, *prune, "old").says("2090-01-31")
+    team.cl(*prune).finds("disputed-expiry").says("Nothing to prune", "according to ci")
+    team.refuses(1, *prune, "old").finds("not-expired").says("2090-01-31")
     team.cl(*prune, old)
     claim(team, writer, old.sha1, "old", "2091-01-31", with_cert)
     assert team.emitted() == {sha1(1)}

@@ -223,7 +223,7 @@ def test_a_revoked_key_in_use_again(repo, ca):
         not in repo.cl("add", ca.issue("alice", key=old.key)).says("reuses the key").text
     )
     repo.revoke(old, "--reason", "keyCompromise")
-    repo.cl("add", ca.issue("alice", key=old.key)).says("COMPROMISED KEY")
+    repo.cl("add", ca.issue("alice", key=old.key)).finds("compromised-key", "covered")
 
 
 def test_an_ecdsa_authority_is_warned_of_once(repo, world, ca):

@@ -77,7 +77,7 @@ def test_an_entry_whose_parent_is_nowhere_is_not_discarded(team):
     orphan = team.log()[-1]["id"]
     parts = entries(team.ledger)
     team.ledger = before = "".join(parts[:-2] + parts[-1:])
-    team.refuses(1, "repair").says("revoke bob", "--drop")
+    team.refuses(1, "repair").finds("missing-parent").says("revoke bob", "--drop")
     assert kept_copy(team, team.cl("repair", "--drop", orphan)) == before
     team.cl("verify")
 
@@ -89,7 +89,7 @@ def test_dropping_signs_later_entries_again(team):
     carol = team.log()[-1]["id"]
     team.revoke("carol")
     team.git("add", "ledger.toml")
-    team.refuses(1, "repair", "--drop", carol).says("depends")
+    team.refuses(1, "repair", "--drop", carol).finds("depended-on").says("depends")
     team.refuses(1, "repair", "--drop", mistake, "--key", team.key("other"))
     team.cl("repair", "--drop", mistake[:8])
     team.cl("repair")
@@ -101,18 +101,23 @@ def test_dropping_leaves_other_peoples_entries_alone(team):
     team.revoke("bob")
     mistake = team.log()[-1]["id"]
     team.add("carol", 3, "--key", key)
-    team.refuses(1, "repair", "--drop", mistake).says("add carol")
+    team.refuses(1, "repair", "--drop", mistake).finds("not-yours").says("add carol")
 
 
 def test_dropping_what_a_commit_holds(team):
     clone = team.clone("clone")
-    clone.refuses(1, "repair", "--drop", clone.log()[-1]["id"]).says("published")
+    clone.refuses(1, "repair", "--drop", clone.log()[-1]["id"]).finds("published")
     clone.revoke("bob")
     mistake = clone.log()[-1]["id"]
     clone.commit()
     clone.add("carol", 3)
     clone.commit()
-    advice = clone.refuses(1, "repair", "--drop", mistake).says("rebase").err.split("hint: ")[1]
+    advice = (
+        clone.refuses(1, "repair", "--drop", mistake)
+        .finds("committed")
+        .says("rebase")
+        .err.split("hint: ")[1]
+    )
     advice = advice.split("`")[1]
     clone.run(*advice.split())
     clone.cl("repair", "--drop", mistake)
@@ -178,8 +183,8 @@ def test_a_revocation_outlives_its_invalid_ancestor(team, kind):
     signer = team.key("stranger") if kind == "stranger" else writer
     cause, _ = strand(team, signer, body.get(kind, revoking("alice", 1)))
     jammed = team.ledger
-    hint = team.refuses(1, "repair").says("revoke bob", "stranded-entries").err.split("`")[1]
-    team.refuses(1, "repair", "--drop", cause, "--key", writer).says("only an admin")
+    hint = team.refuses(1, "repair").finds("stranded-entries").says("revoke bob").err.split("`")[1]
+    team.refuses(1, "repair", "--drop", cause, "--key", writer).finds("not-permitted")
     team.run(*hint.split()).says("Signed again", "revoke bob")
     team.cl("repair").says("needs no repair")
     team.commit()
@@ -217,6 +222,6 @@ def test_an_absent_parent_can_be_given_up_without_its_children(team):
     team.revoke("carol", "bob")
     parts = entries(team.ledger)
     team.ledger = "".join(parts[:-3] + parts[-2:])
-    team.refuses(1, "repair").says(f"after {parent[:8]}")
+    team.refuses(1, "repair").finds("missing-parent").says(f"after {parent[:8]}")
     team.cl("repair", "--drop", parent[:8])
     assert team.emitted() == {sha1(1), sha1(2), sha1(3)}

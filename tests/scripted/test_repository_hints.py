@@ -175,7 +175,7 @@ def test_a_reftables_branches_and_tags(team, reftable):
     team.revoke("bob")
     team.commit()
     reftable.git("fetch", "-q")
-    refusal = reftable.refuses(1, "tfvars").says("behind origin/main")
+    refusal = reftable.refuses(1, "tfvars").finds("behind").says("behind origin/main")
     assert reftable.errors("verify", "--base", "origin/main") == {"lost-entry"}
     reftable.refuses(2, "verify", "--base", "nowhere")
     follow(reftable, refusal)
@@ -187,7 +187,7 @@ def test_a_reftables_reflog(reftable):
     reftable.revoke("bob")
     reftable.commit()
     reftable.git("rebase", "-q", "--onto", "main", "side")
-    warned = reftable.cl("verify").says("a rebase has dropped 1 revocation")
+    warned = reftable.cl("verify").finds("dropped-revocation")
     reftable.run(*quoted(warned)[0].split())
     assert sha1(2) in reftable.emitted()
 
@@ -200,7 +200,7 @@ def test_a_reftables_hooks(reftable):
     reftable.commit()
     reftable.git("push", "-q", server.path, "main")
     reftable.ledger = without_last(reftable.ledger)
-    reftable.run("git", "commit", "-am", "Lose", status=1).says("has lost")
+    reftable.run("git", "commit", "-am", "Lose", status=1).finds("lost-entry")
     reftable.commit("Lose", "--no-verify")
     for flags in ([], ["--no-verify"]):
         reftable.run("git", "push", *flags, server.path, "main", status=1).says("has lost")

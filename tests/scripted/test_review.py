@@ -85,7 +85,7 @@ def test_what_must_not_be_merged(branch, world):
     assert branch.errors("diff", "main") == {"lost-entry"}
     old_id = re.search(r"entry\.(\w+)", good)[1]
     branch.ledger = (DATA / "vectors/plain.toml").read_text()
-    branch.refuses(1, "diff", "main").says("swapped-ledger", old_id, "ae37b1748")
+    branch.refuses(1, "diff", "main").finds("swapped-ledger").says(old_id, "ae37b1748")
     (branch / "ledger.toml").unlink()
     assert branch.errors("diff", "main") == {"deleted-ledger"}
     branch.commit()
@@ -219,7 +219,7 @@ def test_status_and_filters(team, ca):
     )
     assert len(screen.splitlines()) < 24
     team.ledger = without_last(team.ledger, 4)
-    team.refuses(1, "status").says("does not verify")
+    team.refuses(1, "status").finds("lost-entry").says("does not verify")
 
 
 def test_status_warns_of_one_admin_and_no_merge_attribute(team):

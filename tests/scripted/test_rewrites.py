@@ -170,7 +170,9 @@ def test_a_force_push_shows_against_a_base(team):
     before = team.git("rev-parse", "HEAD")
     team.git("reset", "-q", "--hard", "HEAD~")
     team.cl("verify")
-    team.refuses(1, "verify", "--base", "HEAD", "--base", before).says("force push", "revoke alice")
+    team.refuses(1, "verify", "--base", "HEAD", "--base", before).finds("lost-entry").says(
+        "revoke alice"
+    )
     team.cl("repair", "--base", before)
     assert team.emitted() == {sha1(1)}
 
@@ -179,7 +181,7 @@ def test_a_deleted_ledger(team):
     team.git("rm", "-q", "ledger.toml")
     assert team.errors("verify", "--staged") == {"deleted-ledger"}
     team.commit()
-    team.refuses(1, "init").says("repair")
+    team.refuses(1, "init").finds("deleted-ledger").says("repair")
     caught_and_mended(team, "deleted-ledger")
 
 
@@ -228,4 +230,4 @@ def test_an_unknown_action_is_owed_only_from_an_admin(team):
         assert team.errors() == {"newer-format"}
         team.ledger = good
         team.cl("verify", status=status)
-    team.refuses(1, "repair").says("newer certledger")
+    team.refuses(1, "repair").finds("newer-format")

@@ -133,7 +133,7 @@ def test_links_and_nested_repositories_are_refused(team):
 def test_a_lower_limit_holds_until_the_option_overrides_it(team):
     team.revoke("bob")
     team.write(NAME, "limit = 1\n")
-    team.refuses(1, "tfvars").says("over the limit of 1")
+    team.refuses(1, "tfvars").finds("over-limit").says("over the limit of 1")
     team.cl("tfvars", "--limit", "300")
 
 
@@ -146,7 +146,13 @@ def test_another_ledger_must_have_the_old_revocations(team, table, committed):
         team.commit("Switch")
         team.commit("Later")
     assert team.errors() == {"switched-ledger"}
-    hint = team.refuses(1, "tfvars").says("alice").text.split("`certledger ")[1].split("`")[0]
+    hint = (
+        team.refuses(1, "tfvars")
+        .finds("switched-ledger")
+        .says("alice")
+        .text.split("`certledger ")[1]
+        .split("`")[0]
+    )
     team.cl(*hint.split())
     assert team.emitted() == {sha1(1)}
 
@@ -159,7 +165,7 @@ def test_removing_the_setting_or_the_old_ledger_hides_nothing(empty):
     empty.commit("Start")
     second_ledger(empty, "ledger.toml")
     empty.git("rm", "-q", NAME, "vpn.toml")
-    empty.refuses(1, "tfvars").says("switches from vpn.toml")
+    empty.refuses(1, "tfvars").finds("switched-ledger").says("switches from vpn.toml")
     empty.commit("Switch")
     hint = empty.refuses(1, "tfvars").text.split("`certledger ")[1].split("`")[0]
     empty.cl(*hint.split())
@@ -180,7 +186,7 @@ def test_a_workspace_cannot_take_a_strangers_ledger_or_another_workspaces(team):
     admin = f"{team.env['HOME']}/.ssh/id_ed25519.pub"
     team.cl("signer", "add", "admin", admin, "--ledger", "theirs.toml", "--key", stranger)
     team.write(NAME, '[workspace.prod]\nledger = "theirs.toml"\n')
-    refusal = prod.refuses(1, "tfvars").says("CERTLEDGER_ID")
+    refusal = prod.refuses(1, "tfvars").finds("switched-ledger").says("CERTLEDGER_ID")
     assert "alice" in refusal.text
     theirs = team.cl("verify", "--ledger", "theirs.toml", "--format", "json").json["ledger_id"]
     assert prod.using(CERTLEDGER_ID=theirs).emitted() == set()
@@ -190,7 +196,7 @@ def test_a_workspace_cannot_take_a_strangers_ledger_or_another_workspaces(team):
     team.commit("Staging")
     team.write(NAME, '[workspace.prod]\nledger = "staging.toml"\n')
     team.commit("Give production the other one")
-    prod.refuses(1, "tfvars").says("staging.toml", "alice")
+    prod.refuses(1, "tfvars").finds("switched-ledger").says("staging.toml", "alice")
 
 
 def test_a_subdirectory_may_start_its_own_deployment(team):
@@ -206,8 +212,8 @@ def test_a_new_output_leaves_no_stale_list_in_force(team, old):
     team.cl("tfvars", "-o", old)
     team.revoke("bob")
     team.write(NAME, 'output = "decoy.tfvars.json"\n')
-    team.refuses(1, "tfvars").says("older one", old)
-    team.refuses(1, "tfvars", "--check").says("older one")
+    team.refuses(1, "tfvars").finds("stale-list").says(old)
+    team.refuses(1, "tfvars", "--check").finds("stale-list")
     (team / old).unlink()
     team.cl("tfvars")
 
@@ -222,7 +228,7 @@ def test_the_output_is_not_another_file(team):
 def test_the_list_goes_to_a_variable_that_terraform_declares(team, line):
     team.write("main.tf", 'variable "revoked_certificates" {\n  default = []\n}\n')
     team.write(NAME, line + "\n")
-    team.refuses(1, "tfvars").says("do not declare")
+    team.refuses(1, "tfvars").finds("unread-list")
     team.write("more.tf", 'variable "unused" {}\nvariable "certledger"{}\n')
     team.cl("tfvars")
 

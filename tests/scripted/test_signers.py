@@ -24,7 +24,9 @@ def test_a_bot_gets_a_writer_key(team):
     bot = team.using(CERTLEDGER_KEY=key)
     bot.revoke("bob")
     assert team.log()[-1]["by"] == "ci"
-    bot.refuses(1, "signer", "add", "friend", f"{team.key('friend')}.pub").says("admin")
+    bot.refuses(1, "signer", "add", "friend", f"{team.key('friend')}.pub").finds(
+        "not-permitted"
+    ).says("admin")
     bot.refuses(1, "signer", "remove", "admin@example.com", "--yes")
     bot.refuses(1, "prune", "alice", "--expires", "2020-01-01", "--yes")
     team.cl("signer", "add", "ci", f"{key}.pub").says("nothing changed")
@@ -43,9 +45,11 @@ def test_a_stolen_key(team):
     team.refuses(2, "signer", "remove", "cj", "--yes").says("did you mean ci")
     dismiss(team, "ci", "--note", "stolen")
     assert [entry["action"] for entry in team.log("ci")] == ["admit", "add", "dismiss"]
-    team.refuses(1, "revoke", "bob", "--yes", "--key", key).says("was removed")
-    team.refuses(1, "signer", "add", "ci", f"{key}.pub").says("never be added again")
-    team.refuses(1, "signer", "remove", "admin@example.com", "--yes").says("itself")
+    team.refuses(1, "revoke", "bob", "--yes", "--key", key).finds("dismissed-signer")
+    team.refuses(1, "signer", "add", "ci", f"{key}.pub").finds("readmitted")
+    team.refuses(1, "signer", "remove", "admin@example.com", "--yes").finds("self-dismissal").says(
+        "itself"
+    )
     assert sha1(3) in team.listed()
 
 
@@ -68,7 +72,7 @@ def test_an_honest_race_is_settled_by_dismissing_again(team):
 
     race(team, lambda: team.revoke("bob", "--key", old), rotate)
     assert team.errors() == {"late-entry"}
-    team.refuses(1, "tfvars").says("signer remove ci")
+    team.refuses(1, "tfvars").finds("late-entry").says("signer remove ci")
     team.refuses(1, "repair")
     dismiss(team, "ci").says("endorses", "revoke bob")
     assert team.emitted() == {sha1(1), sha1(2)}
@@ -81,6 +85,7 @@ def test_a_late_admission_needs_accepting(team):
     race(team, lambda: team.cl(*admit), lambda: dismiss(team, "deputy"))
     late = (
         team.refuses(1, "signer", "remove", "deputy", "--yes")
+        .finds("unaccepted")
         .says("--accept")
         .out.splitlines()[-1]
         .split()[0]
@@ -101,7 +106,7 @@ def test_starting_again_after_admins_dismissed_each_other(team):
     team.refuses(1, "signer", "remove", "deputy", "--yes")
     new = team.using(CERTLEDGER_FILE="ledger-2.toml", CERTLEDGER_KEY=team.key("new"))
     new.cl("init", "--replaces", old_id)
-    new.refuses(1, "import", "ledger.toml").says("--rev")
+    new.refuses(1, "import", "ledger.toml").finds("late-entry").says("--rev")
     new.cl("import", "ledger.toml", "--rev", good, "--yes")
     team.cl("diff").says("a new ledger")
     team.cl("hook", "install")

@@ -24,7 +24,7 @@ def take_over(team, path=NEW):
 def test_a_replaced_ledger_is_refused_and_its_successor_named(team, ca, path):
     team.at("next")
     new = take_over(team, path)
-    hint = team.refuses(1, "revoke", "bob", "--yes").says("replaced-ledger", path).err
+    hint = team.refuses(1, "revoke", "bob", "--yes").finds("replaced-ledger").says(path).err
     new.commit()
     clone = team.clone("clone")
     for words in (
@@ -34,10 +34,10 @@ def test_a_replaced_ledger_is_refused_and_its_successor_named(team, ca, path):
         ["tfvars", "-o", "-", "--allow-behind"],
         ["crl", "--dir", "serials"],
     ):
-        clone.refuses(1, *words).says("replaced-ledger", path)
-    clone.refuses(1, "external", stdin="{}").says("replaced-ledger")
+        clone.refuses(1, *words).finds("replaced-ledger").says(path)
+    clone.refuses(1, "external", stdin="{}").finds("replaced-ledger")
     for words in (["verify"], ["status"], ["list"], ["log"], ["signer", "list"]):
-        clone.cl(*words).says("warning", "replaced-ledger")
+        clone.cl(*words).finds("replaced-ledger").says("warning")
 
     assert f"--ledger {path}" in hint
     assert "warning" not in new.revoke("bob").text
@@ -49,32 +49,32 @@ def test_a_successor_counts_only_with_every_revocation(team):
     new.add("carol", 3)
     new.revoke("carol")
     team.commit()
-    hint = team.cl("tfvars").says("incomplete-successor", "alice").err.split("`")[1]
+    hint = team.cl("tfvars").finds("incomplete-successor").says("alice").err.split("`")[1]
     team.revoke("bob")
     assert team.emitted() == {sha1(1), sha1(2)}
-    new.cl("tfvars").says("incomplete-successor", "lets them in")
+    new.cl("tfvars").finds("incomplete-successor").says("lets them in")
     new.run(*hint.split())
     assert new.cl("tfvars").err == ""
-    team.refuses(1, "tfvars").says("replaced-ledger")
+    team.refuses(1, "tfvars").finds("replaced-ledger")
 
 
 def test_with_the_old_id_pinned_only_a_shorter_list_fails(team):
     pinned = team.using(CERTLEDGER_ID=team.ledger_id())
     new = take_over(team)
     team.commit()
-    pinned.add("carol", 3).says("replaced-ledger")
+    pinned.add("carol", 3).finds("replaced-ledger")
     assert pinned.emitted() == {sha1(1)}
     new.revoke("bob")
     team.commit()
-    pinned.refuses(1, "tfvars").says("successor-revokes-more", "bob", NEW)
+    pinned.refuses(1, "tfvars").finds("successor-revokes-more").says("bob", NEW)
     assert pinned.emitted("--allow-behind") == {sha1(1)}
 
     # A revocation that strays into the old ledger does not bring its list back.
     pinned.revoke("carol")
     team.commit()
     for place in (pinned, team):
-        place.refuses(1, "tfvars").says("successor-revokes-more", "bob")
-    new.cl("tfvars").says("incomplete-successor", "carol")
+        place.refuses(1, "tfvars").finds("successor-revokes-more").says("bob")
+    new.cl("tfvars").finds("incomplete-successor").says("carol")
 
     team.git("rm", "-q", NEW)
     team.commit()
@@ -86,7 +86,7 @@ def test_the_last_of_several_successors_is_named(team):
     third = team.using(CERTLEDGER_FILE="ledger-3.toml")
     third.cl("init", "--replaces", second.ledger_id())
     third.cl("import", NEW)
-    team.refuses(1, "tfvars").says("replaced by ledger-3.toml")
+    team.refuses(1, "tfvars").finds("replaced-ledger").says("replaced by ledger-3.toml")
 
 
 def test_a_successor_that_the_checkout_lacks(team):
@@ -95,11 +95,11 @@ def test_a_successor_that_the_checkout_lacks(team):
     take_over(team, "next/ledger.toml").revoke("bob")
     team.commit()
     stale.git("fetch", "-q")
-    stale.refuses(1, "tfvars").says("successor-revokes-more", "origin/main", "bob")
+    stale.refuses(1, "tfvars").finds("successor-revokes-more").says("origin/main", "bob")
     stale.git("sparse-checkout", "set", "elsewhere")
     stale.git("pull", "-q")
     assert not (stale / "next").exists()
-    stale.refuses(1, "tfvars").says("replaced-ledger")
+    stale.refuses(1, "tfvars").finds("replaced-ledger")
 
 
 @pytest.mark.parametrize("flags", [[], ["--ledger", "ledger.toml"]])
@@ -129,7 +129,7 @@ def test_an_empty_successor_does_not_excuse_late_entries(team):
     team.cl("signer", "remove", "ci", "--yes")
     good = team.commit()
     team.git("merge", "-q", "side")
-    team.cl("hook", "run", "pre-commit", status=1).says("late-entry")
+    team.cl("hook", "run", "pre-commit", status=1).finds("late-entry")
     new.cl("import", "ledger.toml", "--rev", good)
     team.git("add", "-A")
     team.cl("hook", "run", "pre-commit")
@@ -141,7 +141,7 @@ def test_a_query_cannot_override_the_pin(team):
     query = json.dumps({"ledger": "other/ledger.toml", "ledger_id": other.ledger_id()})
     team.cl("external", stdin=query)
     pinned = team.using(CERTLEDGER_ID=team.ledger_id())
-    pinned.refuses(1, "external", stdin=query).says("swapped-ledger")
+    pinned.refuses(1, "external", stdin=query).finds("swapped-ledger")
 
 
 def test_diff_takes_the_pin_for_a_ledger_that_the_base_lacks(team, world):

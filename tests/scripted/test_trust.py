@@ -72,7 +72,7 @@ def test_a_commit_that_is_no_ancestor(team, trusting):
     team.git("checkout", "-qb", "old", "HEAD~")
     assert trusting.errors() == {"untrusted-history"}
     assert team.errors("verify", "--trust", "12" * 20) == {"untrusted-history"}
-    trusting.refuses(1, "tfvars").says("merge")
+    trusting.refuses(1, "tfvars").finds("untrusted-history").says("merge")
     team.git("merge", "main")
     assert trusting.emitted() == {sha1(1)}
 
