@@ -89,10 +89,10 @@ AccessChange access_change(const Assessment& plan) {
                  (planned == Acceptance::accepted && will_be_refused(plan, each));
         });
     change.lists.push_back(
-        {gateway.address, static_cast<std::size_t>(listed), plan.options.limit_for(*after)});
+        {gateway.address, static_cast<std::size_t>(listed), after->capacity(plan.options.limit)});
   }
   if (std::ranges::none_of(plan.gateways, &AssessedGateway::selected) && plan.inventory != nullptr)
-    change.lists.push_back({"", refused, plan.options.limit.value_or(gateway::azure_limit)});
+    change.lists.push_back({"", refused, plan.options.list_limit});
   return change;
 }
 

@@ -71,7 +71,7 @@ AssessedCertificate& Assessment::take(const Thumbprint& thumbprint, const std::s
 bool Assessment::may_list_thumbprints() const {
   if (gateways.empty()) return !options.takes_crls;
   return std::ranges::any_of(gateways, [](const AssessedGateway& each) {
-    return each.change->after && each.change->after->lists_thumbprints();
+    return each.change->after && each.change->after->delivery == gateway::Delivery::list_variable;
   });
 }
 
@@ -101,6 +101,12 @@ void Assessment::take_certificates() {
     each.cause = Cause::covered;
     each.covered_by = cover.by;
   }
+}
+
+void Assessment::reread_gateways() {
+  gateways.clear();
+  for (auto& each : certificates) each.gateways.assign(input().gateways.size(), {});
+  take_gateways();
 }
 
 void Assessment::take_gateways() {

@@ -23,18 +23,12 @@ struct GateOptions {
   bool no_gateway = false;  // The input is the issuing state, and the gateway may be in another.
   std::vector<crypto::Certificate> authorities;  // CAs that the input does not show.
   Workflow workflow;
-  Strings gateway_ids;  // The live gateways that `enforce` is to reach.
-  bool gateway_ids_is_setting = false;
   std::int64_t overlap_days = 0;
   bool overlap_is_setting = false;
   Strings readmitted;             // People who left, and may have a new certificate.
   std::set<Thumbprint> unlisted;  // Listed by mistake, and to come off.
-  std::string note;               // For the revocations that are derived.
+  std::size_t list_limit = 0;     // Of the ledger's own list, for an input without a gateway.
   bool takes_crls = false;        // A gateway that the input does not show takes a CRL.
-
-  [[nodiscard]] std::size_t limit_for(const Gateway& gateway) const {
-    return limit && gateway.lists_thumbprints() ? *limit : gateway.capacity();
-  }
 };
 
 // Why a certificate must not work any more.
@@ -124,6 +118,9 @@ class Assessment {
   [[nodiscard]] const AssessedCertificate& of(const Thumbprint& thumbprint) const {
     return *index_.at(thumbprint);
   }
+
+  // For an input in which only what the gateways will refuse has changed.
+  void reread_gateways();
 
   [[nodiscard]] bool may_list_thumbprints() const;  // Whether any gateway may.
 

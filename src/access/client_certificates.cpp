@@ -168,7 +168,7 @@ void ClientCertificates::sort_the_missing() {
 std::string ClientCertificates::gateway_mark() const {
   std::string first;
   for (const auto& [address, gateway] : input_.gateways) {
-    if (!gateway.before || !gateway.before->lists_thumbprints()) continue;
+    if (!gateway.before || gateway.before->delivery != gateway::Delivery::list_variable) continue;
     // An Azure id names the subscription, which need not be in git.
     const auto& id = gateway.before->id;
     auto mark = to_hex(crypto::sha256(id.empty() ? address : id)).substr(0, 16);

@@ -198,10 +198,8 @@ Derivation derive(const Assessment& assessment, const Applied& applied) {
   for (const auto& each : assessment.certificates) {
     if (each.runs_out) let_run_out(each, builder, result);
     if (!each.departs()) continue;
-    builder.revoke(
-        each.thumbprint,
-        each.renewal == Renewal::none ? Reason::cessation_of_operation : Reason::superseded,
-        assessment.options.note);
+    builder.revoke(each.thumbprint, each.renewal == Renewal::none ? Reason::cessation_of_operation
+                                                                  : Reason::superseded);
     (each.address.empty() ? result.never_seen : result.departed)
         .push_back(each.describe_departure());
   }

@@ -1,55 +1,80 @@
 #include "access/evidence.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/unicode.hpp"
 
 namespace certledger::access {
+namespace {
 
-std::string_view name_of(Deployment deployment) {
-  constexpr std::array names{"unknown", "pending", "failed", "deployed"};
-  return names.at(static_cast<std::size_t>(deployment));
+// Release e03cb0c wrote its evidence into revocations. It named an Azure gateway by its group and
+// its name, and a CRL by its file's name.
+std::string older_name_of(const std::string& id) {
+  const auto parts = split(id, '/');
+  if (id.starts_with("crl:") && parts.size() > 1) return "crl:" + std::string(parts.back());
+  if (!id.starts_with("/subscriptions/") || parts.size() <= 5) return id;
+  return std::string(parts[4]) + "/" + std::string(parts.back());
 }
 
-std::string gateway_name(const std::string& id) {
-  const auto parts = split(id, '/');
-  const bool is_azure = lower(id).starts_with("/subscriptions/") && parts.size() > 5;
-  return escape_unplain(is_azure ? lower(fmt::format("{}/{}", parts[4], parts.back())) : id, "\\");
+void take_older(const ledger::Revoke& revoke, Time at, Evidence& evidence) {
+  for (const auto& gateway : revoke.failed_on) evidence.gateways[gateway] = {.failed = true};
+  for (const auto& gateway : revoke.enforced_on) {
+    auto& known = evidence.gateways[gateway];
+    known = {known.refused.value_or(at)};
+  }
+}
+
+void take_evidence(const ledger::Evidence& seen, const Thumbprint& thumbprint, Evidence& evidence) {
+  const auto names = [&](const auto& all) { return std::ranges::binary_search(all, thumbprint); };
+  auto known = evidence.at(seen.gateway);
+  if (names(seen.failed)) known = {.failed = true};
+  if (names(seen.refused)) known = {known.refused.value_or(seen.seen), {}, false, true};
+  if (names(seen.disconnected)) known.disconnected = seen.seen;
+  evidence.gateways.erase(older_name_of(seen.gateway));
+  evidence.gateways[seen.gateway] = known;
+}
+
+}  // namespace
+
+std::string_view name_of(Rollout rollout) {
+  constexpr std::array names{"unknown", "pending", "failed", "deployed"};
+  return names.at(static_cast<std::size_t>(rollout));
+}
+
+Evidence::AtGateway Evidence::at(const std::string& gateway_id) const {
+  const auto id = escape_unplain(gateway_id, "\\");
+  auto found = gateways.find(id);
+  if (found == gateways.end()) found = gateways.find(older_name_of(id));
+  return found == gateways.end() ? AtGateway() : found->second;
 }
 
 Evidence evidence_of(const Record& record) {
   Evidence evidence;
   for (const auto& entry : record.revokes) {
     const auto& revoke = *entry->as<ledger::Revoke>();
-    if (revoke.tracked) evidence.deployment = Deployment::pending;
-    for (const auto& gateway : revoke.failed_on) {
-      evidence.enforced.erase(gateway);
-      evidence.failed.insert(gateway);
-    }
-    for (const auto& gateway : revoke.enforced_on) {
-      evidence.enforced.emplace(gateway, entry->by.at);
-      evidence.failed.erase(gateway);
-    }
+    if (revoke.tracked) evidence.rollout = Rollout::pending;
+    take_older(revoke, entry->by.at, evidence);
   }
-  if (!evidence.enforced.empty()) evidence.deployment = Deployment::deployed;
-  if (!evidence.failed.empty()) evidence.deployment = Deployment::failed;
+  for (const auto& entry : record.evidence)
+    take_evidence(*entry->as<ledger::Evidence>(), record.thumbprint, evidence);
+  for (const auto& [id, known] : evidence.gateways) {
+    if (known.failed) evidence.rollout = Rollout::failed;
+    if (known.refused && evidence.rollout != Rollout::failed) evidence.rollout = Rollout::deployed;
+  }
   return evidence;
 }
 
-std::set<std::string> failed_gateways(const Inventory& inventory) {
-  std::set<std::string> all;
-  for (const auto& [thumbprint, record] : inventory.records) {
-    if (record.standing == Standing::revoked) all.merge(evidence_of(record).failed);
-  }
-  return all;
-}
-
 Findings check_no_failures(const Inventory& inventory) {
+  std::set<std::string> failed;
+  for (const auto* record : inventory.with(Standing::revoked)) {
+    for (const auto& [id, known] : evidence_of(*record).gateways) {
+      if (known.failed) failed.insert(id);
+    }
+  }
   Findings findings;
-  for (const auto& gateway : failed_gateways(inventory)) {
+  for (const auto& gateway : failed) {
     findings.push_back(failure(
         "gateway-failed",
         "an update of " + gateway +
@@ -57,36 +82,6 @@ Findings check_no_failures(const Inventory& inventory) {
         "run `certledger enforce`, which writes the list again and reads it back"));
   }
   return findings;
-}
-
-Change record_evidence(const Inventory& inventory, const std::vector<Observation>& observations) {
-  Change change;
-  for (const auto* record : inventory.with(Standing::revoked)) {
-    if (record->revokes.empty()) continue;
-    const auto& thumbprint = record->thumbprint;
-    const auto known = evidence_of(*record);
-    // Whichever entry an earlier release takes the reason from, it must find the same.
-    const auto first = record->revocation.value_or(ledger::Revoke());
-    ledger::Revoke report{record->name, thumbprint, first.reason, first.note};
-    for (const auto& seen : observations) {
-      const auto gateway = gateway_name(seen.gateway_id);
-      const bool is_new = seen.newly_listed.contains(thumbprint);
-      if (gateway.empty() || (known.deployment == Deployment::unknown && !is_new)) continue;
-      const bool was_enforced = known.enforced.contains(gateway);
-      if (seen.failed) {
-        const bool at_stake = is_new || (!was_enforced && known.deployment != Deployment::deployed);
-        if (at_stake && !known.failed.contains(gateway)) report.failed_on.push_back(gateway);
-      } else if (seen.in_force.contains(thumbprint) && !was_enforced) {
-        report.enforced_on.push_back(gateway);
-      }
-    }
-    for (auto* gateways : {&report.enforced_on, &report.failed_on}) {
-      std::ranges::sort(*gateways);
-      gateways->erase(std::ranges::unique(*gateways).begin(), gateways->end());
-    }
-    if (report.is_report()) change.statements.emplace_back(std::move(report));
-  }
-  return change;
 }
 
 }  // namespace certledger::access

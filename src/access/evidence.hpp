@@ -2,44 +2,39 @@
 // spares a live check.
 #pragma once
 
-#include <set>
+#include <map>
+#include <optional>
+#include <string>
 
 #include "access/change.hpp"
 
 namespace certledger::access {
 
-// What a run saw of one gateway.
-struct Observation {
-  std::string gateway_id;
-  std::set<Thumbprint> in_force;
-  std::set<Thumbprint> newly_listed;  // What the run added to its list, or tried to.
-  bool failed = false;
-};
-
-// Only what the ledger does not say yet. A revocation that nobody tracked gets evidence only if
-// this very run deployed it.
-Change record_evidence(const Inventory& inventory, const std::vector<Observation>& observations);
-
-enum class Deployment : std::uint8_t {
+enum class Rollout : std::uint8_t {
   unknown,  // It was imported, or signed by a release that kept no evidence.
   pending,
   failed,
   deployed,
 };
-std::string_view name_of(Deployment deployment);
+std::string_view name_of(Rollout rollout);
 
 struct Evidence {
-  Deployment deployment = Deployment::unknown;
-  std::map<std::string, Time> enforced;  // By gateway, when it was first seen in force.
-  std::set<std::string> failed;          // Gateways that have not been put right since.
+  struct AtGateway {
+    std::optional<Time> refused;       // When it was first seen in force.
+    std::optional<Time> disconnected;  // When no session was left that could be on it.
+    bool failed = false;               // An update failed, and has not been put right since.
+    bool tells_of_sessions = false;    // Older evidence never does.
+  };
+
+  // Nothing is set for a gateway that the evidence does not mention.
+  [[nodiscard]] AtGateway at(const std::string& gateway_id) const;
+
+  Rollout rollout = Rollout::unknown;
+  std::map<std::string, AtGateway> gateways;  // By id, or by the short name of older evidence.
 };
 Evidence evidence_of(const Record& record);
 
-// The gateways whose last update is known to have failed.
-std::set<std::string> failed_gateways(const Inventory& inventory);
+// An error for each gateway whose last update is known to have failed.
 Findings check_no_failures(const Inventory& inventory);
-
-// How the ledger names a gateway. An Azure id has the subscription, which need not be in git.
-std::string gateway_name(const std::string& id);
 
 }  // namespace certledger::access

@@ -27,50 +27,50 @@ class PlanGate {
     }
   }
 
-  Verdict run() && {
+  GateResult run() && {
     const bool reviewing = options_.workflow.kind == Workflow::Kind::review;
     if (plan_.gateways.empty() && !options_.no_gateway && !(reviewing && plan_.finds_absent)) {
-      found_.blinding.push_back(failure(
+      found_.unseen.push_back(failure(
           "no-gateway", "the plan has no point-to-site gateway to check",
           "check the plan of the root module that holds the gateway; if the certificates have a "
           "state of their own, check theirs with --no-gateway"));
     }
-    append(found_.blinding, check_selection(plan_, Side::after, verdict_));
+    append(found_.unseen, check_selection(plan_, Side::after, result_));
     for (const auto& gateway : plan_.gateways) {
       if (gateway.selected) examine(gateway);
     }
     if (!will_sign_) check_ledger_keeps_up();
     if (!will_sign_ || !plan_.finds_absent) {
-      append(found_.blinding, clients_.check_match());
+      append(found_.unseen, clients_.check_match());
       append(found_.others, clients_.findings(options_.workflow));
     }
     check_unseen();
     append(found_.others, check_new_keys(plan_));
     append(found_.others, check_returns(plan_));
-    append(found_.others, check_reachable(plan_));
+
     account_for_certificates();
 
-    auto& findings = verdict_.findings = std::move(found_.blinding);
+    auto& findings = result_.findings = std::move(found_.unseen);
     if (!reviewing) {
       append(findings, std::move(found_.others));
       append(findings, std::move(found_.mendable));
-      return std::move(verdict_);
+      return std::move(result_);
     }
     if (plan_.inventory != nullptr && plan_.finds_absent)
       append(found_.others, guard({.inferred = weigh_departures(plan_)}, false));
-    append(found_.others, std::exchange(verdict_.room, {}));
+    append(found_.others, std::exchange(result_.room, {}));
     append(findings, as_warnings(std::move(found_.others)));
-    return std::move(verdict_);
+    return std::move(result_);
   }
 
  private:
   void examine(const AssessedGateway& gateway) {
     const auto& after = gateway.change->after;
     if (after) {
-      append(found_.others, check_gateway(plan_, gateway, Side::after, verdict_));
+      append(found_.others, check_gateway(plan_, gateway, Side::after, result_));
       if (after->takes_certificates()) serving_.push_back(&gateway);
     } else {
-      verdict_.left_out.push_back(gateway.address + ": it stops serving clients");
+      result_.left_out.push_back(gateway.address + ": it stops serving clients");
     }
     check_planned_gateway(plan_, gateway, revoking_, found_);
   }
@@ -130,7 +130,7 @@ class PlanGate {
             .push_back(record);
       }
     }
-    if (!doubtful.empty()) found_.blinding.push_back(unread_resources(doubtful));
+    if (!doubtful.empty()) found_.unseen.push_back(unread_resources(doubtful));
     if (!unchanged.empty()) append(found_.others, as_warnings({unread_resources(unchanged)}));
     if (hidden.empty() || !plan_.finds_absent) return;
     // --match can leave another state's certificates alone, but not those of this very state.
@@ -147,27 +147,27 @@ class PlanGate {
   }
 
   void account_for_certificates() {
-    auto& leaving = verdict_.leaving;
+    auto& leaving = result_.leaving;
     std::size_t harmless = 0;
     for (const auto& each : plan_.certificates) {
       if (each.leaves()) leaving.push_back(each.thumbprint.hex());
       if (each.copy != nullptr && !matters(each)) ++harmless;
     }
     std::ranges::sort(leaving);
-    verdict_.examined.push_back(fmt::format(
+    result_.examined.push_back(fmt::format(
         "{} in Terraform, of which {} {}", counted(clients_.all().size(), "client certificate"),
         leaving.size(), leaving.size() == 1 ? "leaves" : "leave"));
-    for (auto& line : clients_.left_out()) verdict_.left_out.push_back(std::move(line));
+    for (auto& line : clients_.left_out()) result_.left_out.push_back(std::move(line));
     if (harmless > 0)
-      verdict_.left_out.push_back(counted(harmless, "client certificate") +
-                                  ": from a root that no gateway here trusts");
+      result_.left_out.push_back(counted(harmless, "client certificate") +
+                                 ": from a root that no gateway here trusts");
     if (!plan_.finds_absent && !clients_.absent().empty()) {
-      verdict_.left_out.push_back(fmt::format(
+      result_.left_out.push_back(fmt::format(
           "{} of the ledger: this plan holds no client certificates, so check the plan that does",
           counted(clients_.absent().size(), "active certificate")));
     }
     if (options_.no_gateway && plan_.gateways.empty())
-      verdict_.left_out.emplace_back(
+      result_.left_out.emplace_back(
           "the gateway: it learns of revocations when its own state is applied");
   }
 
@@ -178,18 +178,18 @@ class PlanGate {
   std::set<Thumbprint> revoking_;
   std::vector<const AssessedGateway*> serving_;  // The examined ones that will take certificates.
   Objections found_;
-  Verdict verdict_;
+  GateResult result_;
 };
 
 }  // namespace
 
-Findings Verdict::all_findings() const {
+Findings GateResult::all_findings() const {
   auto all = findings;
   append(all, room);
   return all;
 }
 
-Verdict check_plan(const Assessment& plan, const Change* to_sign) {
+GateResult check_plan(const Assessment& plan, const Change* to_sign) {
   if (plan.input().errored) {
     return {{failure("errored", "the plan errored, so it cannot be checked or applied",
                      "fix the error and plan again")}};

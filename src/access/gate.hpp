@@ -6,7 +6,7 @@
 
 namespace certledger::access {
 
-struct Verdict {
+struct GateResult {
   Findings findings;
   Findings room;  // Lists that are nearly full or too long, which pruning may mend.
   Strings examined;
@@ -21,6 +21,6 @@ struct Verdict {
 //
 // In a review, a finding is an error only if the plan does not show its effect on access, and what
 // `certledger apply` puts right by itself is left out.
-Verdict check_plan(const Assessment& plan, const Change* to_sign = nullptr);
+GateResult check_plan(const Assessment& plan, const Change* to_sign = nullptr);
 
 }  // namespace certledger::access

@@ -185,33 +185,29 @@ void check_planned_gateway(const Assessment& plan, const AssessedGateway& gatewa
 }
 
 Findings check_gateway(const Assessment& assessment, const AssessedGateway& gateway, Side side,
-                       Verdict& verdict) {
+                       GateResult& result) {
   const auto& shown = *side_of(gateway, side);
   const auto& address = gateway.address;
   auto findings = check_retired(assessment, gateway, side);
   if (shown.authentication == gateway::Authentication::radius) {
-    verdict.left_out.push_back(address + ": its RADIUS server decides who connects");
+    result.left_out.push_back(address + ": its RADIUS server decides who connects");
     findings.push_back(warning(
         "radius-decides",
         address + " authenticates by RADIUS, so its revocation list does not decide who connects",
         "give the RADIUS server the revocations, as `certledger crl` writes them"));
   } else if (!shown.takes_certificates()) {
-    verdict.left_out.push_back(address + ": it takes Entra ID alone, and no certificates");
+    result.left_out.push_back(address + ": it takes Entra ID alone, and no certificates");
   } else {
-    append(findings, shown.check_list(address));
-    if (shown.lists_thumbprints() && assessment.inventory != nullptr)
-      append(findings,
-             gateway::check_bare_serials(address, *assessment.inventory, assessment.options.now));
     const Inventory no_ledger;
-    append(verdict.room,
-           gateway::check_room("the list of " + address, shown.size(),
-                               assessment.options.limit_for(shown),
-                               assessment.inventory != nullptr ? *assessment.inventory : no_ledger,
-                               assessment.options.now));
-    verdict.examined.push_back(fmt::format(
-        "{}, with {} and {}", address, counted(shown.size(), "revoked certificate"),
-        shown.roots_known ? counted(shown.roots.size(), "root")
-                          : "roots that cannot all be read, so that every certificate counts"));
+    const auto& inventory = assessment.inventory != nullptr ? *assessment.inventory : no_ledger;
+    const auto& options = assessment.options;
+    append(findings, shown.check_list(address, inventory, options.now));
+    append(result.room, gateway::check_room("the list of " + address, shown.size(),
+                                            shown.capacity(options.limit), inventory, options.now));
+    result.examined.push_back(
+        fmt::format("{}, with {} and {}", address, counted(shown.size(), "revoked certificate"),
+                    shown.roots_known ? counted(shown.roots.size(), "root")
+                                      : "CAs that were not all seen; give them with --ca"));
   }
   return findings;
 }
@@ -231,33 +227,14 @@ Findings check_unseen_roots(const Assessment& assessment, const AssessedGateway&
                   hint)};
 }
 
-Findings check_reachable(const Assessment& plan) {
-  const auto& ids = plan.options.gateway_ids;
-  Strings lacking;
-  for (const auto& gateway : plan.gateways) {
-    const auto& before = gateway.change->before;
-    const auto& after = gateway.change->after;
-    if (!plan.options.gateway_ids_is_setting || !gateway.selected || !before || !after ||
-        !after->takes_certificates() || !before->id.starts_with("/subscriptions/"))
-      continue;
-    if (std::ranges::find(ids, before->id, lower) == ids.end())
-      lacking.push_back(fmt::format("{}: {}", gateway.address, before->id));
-  }
-  if (lacking.empty()) return {};
-  return {failure("unlisted-gateway",
-                  "the setting gateway-id lacks these gateways, so `certledger enforce` would miss "
-                  "them when Terraform cannot start",
-                  "add each id to that setting, or run `certledger adopt --write`", lacking)};
-}
-
-Findings check_selection(const Assessment& assessment, Side side, Verdict& verdict) {
+Findings check_selection(const Assessment& assessment, Side side, GateResult& result) {
   const auto& options = assessment.options;
   Findings findings;
   Strings others;
   for (const auto& gateway : assessment.gateways) {
     if (gateway.selected) continue;
     others.push_back(gateway.address);
-    verdict.left_out.push_back(gateway.address + ": outside --gateway");
+    result.left_out.push_back(gateway.address + ": outside --gateway");
     const auto is_ours = [&](const AssessedCertificate& each) {
       return each.is_known() && acceptance_of(each, gateway, side) != Acceptance::untrusted;
     };

@@ -7,7 +7,7 @@ namespace certledger::access {
 
 // Findings, by what they mean to a reviewer.
 struct Objections {
-  Findings blinding;  // The input does not show who has access.
+  Findings unseen;    // The input does not show who has access.
   Findings mendable;  // `certledger apply` puts them right.
   Findings others;
 };
@@ -16,22 +16,19 @@ struct Objections {
 void check_planned_gateway(const Assessment& plan, const AssessedGateway& gateway,
                            const std::set<Thumbprint>& revoking, Objections& objections);
 
-// The setting gateway-id only adds gateways, so it must not lack one that is deployed.
-Findings check_reachable(const Assessment& plan);
-
 // The rest hold for a live gateway too.
 enum class Side : std::uint8_t { before, after };
 
-// Whom it trusts, how it authenticates, and its list in itself. Says in `verdict` whether it was
+// Whom it trusts, how it authenticates, and its list in itself. Says in `result` whether it was
 // examined and how full it is.
 Findings check_gateway(const Assessment& assessment, const AssessedGateway& gateway, Side side,
-                       Verdict& verdict);
+                       GateResult& result);
 
 // For a gateway whose roots cannot all be read.
 Findings check_unseen_roots(const Assessment& assessment, const AssessedGateway& gateway, Side side,
                             const char* hint);
 
 // Whether --gateway and the settings select what they should, and hide nothing.
-Findings check_selection(const Assessment& assessment, Side side, Verdict& verdict);
+Findings check_selection(const Assessment& assessment, Side side, GateResult& result);
 
 }  // namespace certledger::access

@@ -75,8 +75,8 @@ Findings check_returns(const Assessment& plan) {
   return findings;
 }
 
-Findings warn_of_returned(const Assessment& assessment) {
-  Findings findings;
+std::vector<const AssessedCertificate*> returned_leavers(const Assessment& assessment) {
+  std::vector<const AssessedCertificate*> returned;
   for (const auto& [name, person] : assessment.people) {
     const auto& all = person.certificates;
     const auto fresh = std::ranges::find_if(all, [](const auto* each) {
@@ -88,10 +88,19 @@ Findings warn_of_returned(const Assessment& assessment) {
     const auto barred = [](const auto* each) { return what_bars(*each, true) != nullptr; };
     if (fresh == all.end() || std::ranges::any_of(all, was_in) || std::ranges::none_of(all, barred))
       continue;
+    returned.push_back(*fresh);
+  }
+  return returned;
+}
+
+Findings warn_of_returned(const Assessment& assessment) {
+  Findings findings;
+  for (const auto* fresh : returned_leavers(assessment)) {
+    const auto& name = fresh->name;
     findings.push_back(warning(
         "leaver-returned",
         fmt::format("{} was revoked, and has access again, with a newer certificate at {}", name,
-                    (*fresh)->address),
+                    fresh->address),
         fmt::format(
             "if that is not meant, take {} out of the configuration, or run `certledger revoke {}`",
             name, shell_word(name))));

@@ -8,6 +8,7 @@ namespace certledger::access {
 // Refuses a plan that would let such a person in again merely by replacing their certificate.
 Findings check_returns(const Assessment& plan);
 
+std::vector<const AssessedCertificate*> returned_leavers(const Assessment& assessment);
 // For those who have a new certificate already, as after a plain apply.
 Findings warn_of_returned(const Assessment& assessment);
 

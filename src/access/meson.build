@@ -10,7 +10,6 @@ access_lib = static_library(
   'change.cpp',
   'client_certificates.cpp',
   'derivation.cpp',
-  'drift.cpp',
   'evidence.cpp',
   'freshness.cpp',
   'gate.cpp',
@@ -20,9 +19,11 @@ access_lib = static_library(
   'mass_guard.cpp',
   'proposal.cpp',
   'renewals.cpp',
-  'sessions.cpp',
+  'roll.cpp',
   'target.cpp',
   'turnover.cpp',
+  'verdict.cpp',
+  'verdict_evidence.cpp',
   dependencies: [terraform_dep],
 )
 access_dep = declare_dependency(

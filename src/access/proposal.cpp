@@ -52,7 +52,8 @@ Proposal propose(const Assessment& assessment, Attendance attendance) {
 bool lists_differ(const Assessment& assessment, const std::set<Thumbprint>& wanted) {
   return std::ranges::any_of(assessment.gateways, [&](const AssessedGateway& gateway) {
     const auto& after = gateway.change->after;
-    if (!gateway.selected || !after || !after->takes_certificates() || !after->lists_thumbprints())
+    if (!gateway.selected || !after || !after->takes_certificates() ||
+        after->delivery != gateway::Delivery::list_variable)
       return false;
     return after->unknown_list != gateway::UnknownListReason::none ||
            std::ranges::any_of(assessment.certificates, [&](const AssessedCertificate& each) {
@@ -94,6 +95,52 @@ Findings check_module_accepts(const terraform::Snapshot& plan, const Inventory& 
       "run `git pull`, once whoever made that apply has pushed. If their commit is lost, "
       "run `certledger revoke THUMBPRINT`",
       abridged(lacking))};
+}
+
+std::map<std::string, std::set<Thumbprint>> newly_listed(const Assessment& plan) {
+  std::map<std::string, std::set<Thumbprint>> all;
+  for (const auto& gateway : plan.gateways) {
+    const auto& after = gateway.change->after;
+    if (!after || after->delivery == gateway::Delivery::certledger) continue;
+    if (gateway.change->written) all[gateway.address];
+    for (const auto& each : plan.certificates) {
+      const auto& sides = each.at(gateway);
+      if (sides.after == Acceptance::listed && sides.before != Acceptance::listed)
+        all[gateway.address].insert(each.thumbprint);
+    }
+  }
+  return all;
+}
+
+Findings check_undoes_nothing(const Snapshot& plan, Snapshot refreshed, const Strings& addresses,
+                              const Inventory& inventory, const GateOptions& options) {
+  refreshed.holdings = plan.holdings;
+  for (const auto& address : addresses) {
+    const auto live = refreshed.gateways.find(address);
+    if (live == refreshed.gateways.end() || !live->second.before) {
+      return {failure(
+          "stale-plan",
+          address +
+              " cannot be read again, so the plan might undo a revocation that was made there",
+          "run `certledger apply` without the plan")};
+    }
+    live->second.after = plan.gateways.at(address).after;
+  }
+  const Assessment assessment(refreshed, &inventory, options);
+  Strings undone;
+  for (const auto& each : assessment.certificates) {
+    for (const auto& gateway : assessment.gateways) {
+      const auto [before, after] = each.at(gateway);
+      if (before == Acceptance::listed && after == Acceptance::accepted &&
+          !options.unlisted.contains(each.thumbprint))
+        undone.push_back(each.label() + " on " + gateway.address);
+    }
+  }
+  if (undone.empty()) return {};
+  return {failure(
+      "stale-plan",
+      "these were revoked on the gateway after the plan was made, and it would let them in again",
+      "run `git pull`, and `certledger apply` without the plan", abridged(undone))};
 }
 
 Derivation record_applied(const Assessment& state, const Applied& applied) {

@@ -29,6 +29,14 @@ Findings check_module_sees_all(const Assessment& assessment, const std::set<Thum
 // `inventory` has the proposal in it.
 Findings check_module_accepts(const terraform::Snapshot& plan, const Inventory& inventory);
 
+// What the plan adds to each list that Terraform is to write, by the gateway's address.
+std::map<std::string, std::set<Thumbprint>> newly_listed(const Assessment& plan);
+
+// Whether the plan would take off these gateways what they have gained since it was made.
+// `refreshed` has them as they are now.
+Findings check_undoes_nothing(const Snapshot& plan, Snapshot refreshed, const Strings& addresses,
+                              const Inventory& inventory, const GateOptions& options);
+
 // Records what the state holds after an apply. It revokes none of its departures, since nobody has
 // agreed to that.
 Derivation record_applied(const Assessment& state, const Applied& applied = {});

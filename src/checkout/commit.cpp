@@ -87,9 +87,9 @@ Signatory find_signatory(const VerifiedLedger& ledger, ledger::Role role,
   return {std::move(found), std::move(name)};
 }
 
-void obtain_consent(Consent consent, Prompter& prompter) {
+void obtain_consent(Consent consent, Prompter& prompter, const std::string& question) {
   if (consent == Consent::given) return;
-  const auto answer = prompter.ask("This cannot be undone once it is pushed. Go on? [y/N] ", false);
+  const auto answer = prompter.ask(question + " [y/N] ", false);
   if (!answer && consent == Consent::required) {
     throw bad_input("there is no terminal to ask for confirmation, so nothing was written",
                     "pass --yes to go ahead, or --dry-run to see what would be done");
@@ -111,6 +111,9 @@ ledger::Entries commit(VerifiedLedger& ledger, access::Change change, const Comm
                              ? *options.signatory
                              : find_signatory(ledger, change.role_needed(), options.key, prompter);
   obtain_consent(options.consent, prompter);
+  for (auto& statement : change.statements) {
+    if (note_in(statement).empty()) set_note(statement, options.note);
+  }
   const ledger::Author by{signatory.name, ledger.now, signatory.key.key.fingerprint(),
                           ledger.judgement().heads};
   auto fresh = signing::sign_entries(signatory.key, signing::chain_payloads(change.statements, by));

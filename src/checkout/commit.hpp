@@ -31,6 +31,7 @@ struct CommitOptions {
   std::optional<Signatory> signatory;  // If it was needed earlier, and so is found already.
   bool dry_run = false;
   ledger::Order order = ledger::Order::append;
+  std::string note;  // For each entry that has none of its own.
 };
 
 // Called once the guard has passed, with its warnings, and before anyone is asked.
@@ -51,6 +52,8 @@ Signatory find_signatory(const VerifiedLedger& ledger, ledger::Role role,
                          const std::optional<std::string>& key, Prompter& prompter);
 signing::SigningKey find_key(const std::optional<std::string>& named, const Path& directory,
                              const signing::KeyFilter& suits, Prompter& prompter);
-void obtain_consent(Consent consent, Prompter& prompter);
+constexpr const char* for_good_question = "This cannot be undone once it is pushed. Go on?";
+void obtain_consent(Consent consent, Prompter& prompter,
+                    const std::string& question = for_good_question);
 
 }  // namespace certledger::checkout

@@ -79,6 +79,7 @@ class VerifiedLedger : public ExaminedLedger {
   // For a run that writes several times and holds no lock in between: locks the ledger, and brings
   // this up to date. Its history is checked again only if someone else has changed it.
   [[nodiscard]] sys::DirectoryLock lock_current(Prompter& prompter);
+  void take_own_writes() { read_own_writes(); }  // The caller still holds that lock.
 
  private:
   VerifiedLedger(OpenOptions how, Prompter& prompter);

@@ -21,10 +21,10 @@ Path outside_terragrunt_cache(const Path& directory) {
 
 // As Terraform decides it. From a subdirectory, the nearest one that Terraform has initialised
 // counts.
-std::string current_workspace(const Path& top) {
+std::string current_workspace(Path at, const Path& top) {
   if (const auto named = sys::environment("TF_WORKSPACE")) return *named;
   const Path data = sys::environment("TF_DATA_DIR").value_or(".terraform");
-  auto at = sys::current_directory();
+
   while (!sys::is_directory(at / data) && sys::path_within(top, at)) at = at.parent_path();
   const auto selected = decode_text(
       sys::read_file_if_exists(at / data / "environment", limits::text_bytes).value_or(""));
@@ -77,9 +77,9 @@ bool Settings::has_workspace_ledgers() const {
 
 std::string Settings::shown() const { return sys::display_path(path.value_or(settings_name)); }
 
-Settings load_settings() {
+Settings load_settings(const Path& start) {
   Settings settings;
-  settings.directories = directories_up_from(outside_terragrunt_cache(sys::current_directory()));
+  settings.directories = directories_up_from(outside_terragrunt_cache(start));
   for (const auto& directory : settings.directories) {
     const auto path = directory / settings_name;
     if (sys::real_path(path) != path) {
@@ -93,8 +93,8 @@ Settings load_settings() {
     settings.file = reading(settings.shown(), [&] { return parse_settings(std::move(bytes)); });
     break;
   }
-  settings.workspace =
-      current_workspace(settings.path ? settings.path->parent_path() : settings.directories.back());
+  settings.workspace = current_workspace(
+      start, settings.path ? settings.path->parent_path() : settings.directories.back());
   return settings;
 }
 

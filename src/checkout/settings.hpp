@@ -25,7 +25,7 @@ struct Settings {
   [[nodiscard]] std::string shown() const;  // The file, for a message.
 };
 
-Settings load_settings();
+Settings load_settings(const Path& start = sys::current_directory());
 
 // From this one up to the repository's root. Outside a repository, only this one.
 std::vector<Path> directories_up_from(const Path& directory);

@@ -16,9 +16,9 @@
 namespace certledger::checkout {
 namespace {
 
-constexpr std::array setting_names{"ledger",     "match",   "attribute", "gateway",     "shape",
-                                   "variable",   "output",  "limit",     "terraform",   "order",
-                                   "gateway-id", "overlap", "crl",       "crl-variable"};
+constexpr std::array setting_names{
+    "ledger",    "match", "attribute",  "gateway", "shape", "variable",     "output",   "limit",
+    "terraform", "order", "gateway-id", "overlap", "crl",   "crl-variable", "crl-days", "sessions"};
 constexpr std::size_t longest_key_shown = 40;
 
 Setting setting_named(const std::string& key) {
@@ -91,6 +91,12 @@ Strings checked_setting(Setting setting, const ledger::Value& value) {
     return {number_within(setting, value, 1, gateway::azure_limit,
                           "a setting can only lower the limit; to raise it or turn it off, remove "
                           "the line and pass --limit")};
+  }
+  if (setting == Setting::crl_days)
+    return {number_within(setting, value, 1, 36500, "give the days for which a new CRL is valid")};
+  if (setting == Setting::sessions) {
+    if (const auto* truth = std::get_if<bool>(&value.data)) return {*truth ? "true" : "false"};
+    return {one_of(setting, setting_text(setting, value), {"true", "false"})};
   }
   if (setting == Setting::overlap)
     return {number_within(

@@ -31,6 +31,8 @@ enum class Setting : std::uint8_t {
   overlap,
   crl,
   crl_variable,
+  crl_days,
+  sessions,
 };
 std::string_view name_of(Setting setting);
 

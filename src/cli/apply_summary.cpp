@@ -7,8 +7,6 @@
 namespace certledger::cli {
 namespace {
 
-using deploy::GatewayStanding;
-
 // Each person gets the first of these that fits.
 enum class Heading : std::uint8_t { returned, left, renewed, joined, got_one, lost_one };
 constexpr std::array heading_words{
@@ -42,24 +40,6 @@ std::map<std::string, Mention> people_in(const deploy::ApplyResult& result) {
   return people;
 }
 
-std::string in_words(const GatewayStanding& gateway) {
-  const auto list = counted(gateway.listed, "revoked certificate") +
-                    (gateway.limit == 0 ? "" : fmt::format(", of at most {}", gateway.limit));
-  switch (gateway.state) {
-    case GatewayStanding::State::updated:
-      return "updated, and refuses " + list;
-    case GatewayStanding::State::unchanged:
-      return "unchanged, and lists " + list;
-    case GatewayStanding::State::lacking:
-      return "lacks a revocation";
-    case GatewayStanding::State::failed:
-      return "its update failed";
-    case GatewayStanding::State::unknown:
-      break;
-  }
-  return "may not have been updated";
-}
-
 void tell_people(const deploy::ApplyResult& result, Console& console) {
   std::map<Heading, Strings> groups;
   for (const auto& [name, mention] : people_in(result))
@@ -69,32 +49,17 @@ void tell_people(const deploy::ApplyResult& result, Console& console) {
   for (const auto& [heading, names] : groups)
     console.say(fmt::format("{}: {}", heading_words.at(static_cast<std::size_t>(heading)),
                             join(abridged(names, 20), ", ")));
-  for (const auto& gateway : result.gateways)
-    console.say(gateway.address + ": " + in_words(gateway));
-  if (!result.disconnected.empty())
-    console.say("Disconnected: " + join(abridged(result.disconnected, 20), ", "));
-  const auto may_keep_one = [](const GatewayStanding& gateway) {
-    return gateway.keeps_sessions && gateway.state != GatewayStanding::State::unchanged;
-  };
-  if ((groups.contains(Heading::left) || groups.contains(Heading::returned)) &&
-      std::ranges::any_of(result.gateways, may_keep_one))
-    console.say(
-        "A session that is open on a revoked certificate may last: `certledger enforce` ends it.");
 }
 
 }  // namespace
 
 void tell_outcome(const deploy::ApplyResult& result, const deploy::ApplyRequest& request,
-                  Console& console) {
+                  Context& context) {
+  auto& console = context.console;
   console.say("");
   tell_people(result, console);
-  if (result.commit) console.say(fmt::format("Committed {}. Now push it.", *result.commit));
-  if (!request.commit && !result.signed_entries.empty()) {
-    console.say(fmt::format("The ledger has changed: commit and push it{}.",
-                            result.list ? ", with " + sys::display_path(*result.list) : ""));
-  } else if (!request.commit && result.list) {
+  if (result.list && !context.shared.share.commit)
     console.say("Wrote " + sys::display_path(*result.list));
-  }
   for (const auto& root : result.retired)
     console.say(fmt::format(
         "Retired {}. The next apply takes its certificates off the gateway's list.", root));
@@ -103,8 +68,8 @@ void tell_outcome(const deploy::ApplyResult& result, const deploy::ApplyRequest&
         fmt::format("No gateway here trusts {}. An admin can free its certificates' room with "
                     "`certledger retire`.",
                     root));
-  if (result.status != Status::fine) return;
-  if (request.plan.gate.no_gateway) {
+  if (result.outcome.verdict.status != Status::fine) return;
+  if (request.plan.no_gateway) {
     console.say(
         "The gateway's state is still to be applied, and until it is, revoked certificates may "
         "work. Run `certledger apply` there.");

@@ -1,12 +1,12 @@
-// The block that ends an apply: who joined, left or renewed, and where each gateway stands.
+// The block that ends an apply: who joined, left or renewed. The verdict follows it.
 #pragma once
 
-#include "cli/console.hpp"
+#include "cli/context.hpp"
 #include "deploy/apply.hpp"
 
 namespace certledger::cli {
 
 void tell_outcome(const deploy::ApplyResult& result, const deploy::ApplyRequest& request,
-                  Console& console);
+                  Context& context);
 
 }  // namespace certledger::cli

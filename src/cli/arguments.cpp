@@ -99,18 +99,6 @@ void store(const Option& option, const Arguments& args) {
   }
 }
 
-// A setting is the default of an option that neither the command line nor the environment gives.
-void store_setting(const Option& option, const Arguments& args, checkout::Settings& settings) {
-  if (!option.setting || args.options.contains(option.name) ||
-      (!option.variable.empty() && sys::environment(option.variable.c_str())))
-    return;
-  const auto values = settings.values(*option.setting);
-  if (values.empty()) return;
-  reading(settings.shown(), [&] { store(option, {{{option.name, values}}, {}}); });
-  settings.taken.insert(*option.setting);
-  if (option.is_setting != nullptr) *option.is_setting = true;
-}
-
 void store_operands(const Command& command, Strings operands, const std::string& help_hint) {
   const auto& wanted = command.operands;
   if (operands.size() < wanted.least || operands.size() > wanted.most) {
@@ -188,7 +176,8 @@ Invocation parse_arguments(const Strings& words, const std::vector<Command>& all
   if (command == all.end()) throw unknown_command(name, all);
 
   auto help_hint = fmt::format("see `certledger {} --help`", name);
-  options = joined(joined(shared, {help}), command->options);
+  const auto own = joined(command->options, options_in(command->groups, invocation.shared));
+  options = joined(joined(shared, {help}), own);
   if (auto* passed_on = command->operands.passed_on) {
     const auto dashes = std::ranges::find(args.operands, "--");
     if (dashes != args.operands.end()) passed_on->assign(dashes + 1, args.operands.end());
@@ -206,13 +195,7 @@ Invocation parse_arguments(const Strings& words, const std::vector<Command>& all
   store_operands(*command, std::move(args.operands), help_hint);
   console.serve(*command, format.value_or(command->formats.front()));
   shared.pop_back();
-  for (const auto& option : joined(shared, command->options)) store(option, args);
-  if (command->uses >= Uses::ledger) {
-    const auto settings = std::make_shared<checkout::Settings>(checkout::load_settings());
-    for (const auto& option : joined(shared, command->options))
-      store_setting(option, args, *settings);
-    invocation.shared.settings = settings;
-  }
+  for (const auto& option : joined(shared, own)) store(option, args);
   for (const auto& [option, values] : args.options) invocation.typed.insert(option);
   invocation.command = *command;
   return invocation;

@@ -9,14 +9,9 @@
 #include <vector>
 
 #include "cli/context.hpp"
+#include "cli/groups.hpp"
 #include "cli/option.hpp"
-
-namespace certledger::deploy {
-struct ListOptions;
-}
-namespace certledger::access {
-struct GateOptions;
-}
+#include "deploy/emit.hpp"
 
 namespace certledger::cli {
 
@@ -37,6 +32,7 @@ struct Command {
   std::string description;
   Operands operands;
   Options options;
+  std::vector<Group> groups;
   Uses uses = Uses::ledger;
   AlsoUses also;
   Strings formats{"text", "json"};  // The first is the default.
@@ -53,19 +49,17 @@ std::function<Status(Context&)> running(Status (*run)(const Request&, Context&),
 }
 
 std::vector<Command> all_commands();
-Options shared_options(SharedOptions& target);
-// For help and completions: a command's own options, and then the shared ones that apply.
+
+// For help and completions: a command's own options, its groups', and then the shared ones that
+// apply.
 Options options_of(const Command& command);
 
-// Options that several commands have. Those named after a setting take their default from it.
 Option password_option(std::optional<std::string>& target);
-Option limit_option(std::optional<std::size_t>& target);
 Option behind_option(bool& target);
-Options selection_options(terraform::Selection& target);
-Option gateway_option(access::GateOptions& target);
-Option gateway_id_option(access::GateOptions& target);
-Options list_options(deploy::ListOptions& target);
-Option terraform_option(std::optional<std::string>& target);
+Option readmit_option(Strings& target);
+Options emit_options(deploy::EmitOptions& target, std::optional<std::string>& password_file);
+// For a command that has `emit_options`.
+void refuse_idle_emit_options(const deploy::EmitOptions& emit, Context& context);
 Strings report_formats();
 
 EntryId parse_ledger_id(const std::string& typed);

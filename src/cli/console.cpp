@@ -57,7 +57,10 @@ void Console::list(std::string_view heading, const Strings& lines) {
   for (const auto& line : lines) say("  " + line);
 }
 void Console::table(const std::vector<Strings>& rows) { result(table_as_text(rows)); }
-void Console::note(std::string_view line) { diagnose("note: " + for_terminal(line) + "\n"); }
+void Console::note(std::string_view line) {
+  const std::scoped_lock lock(note_mutex_);
+  diagnose("note: " + for_terminal(line) + "\n");
+}
 void Console::show(const Findings& findings) {
   diagnose(findings_as_text(findings, has_colour(STDERR_FILENO)));
 }

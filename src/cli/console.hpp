@@ -28,7 +28,7 @@ class Console final : public checkout::Prompter {
   void list(std::string_view heading, const Strings& lines);
   void table(const std::vector<Strings>& rows);
   void data(std::string_view bytes);  // To standard output, as it is.
-  void note(std::string_view line);   // To standard error.
+  void note(std::string_view line);   // To standard error, from any thread.
   void show(const Findings& findings);
   Status report(Report report);
   // A report as text, whatever the format, for someone who is about to be asked.
@@ -38,6 +38,7 @@ class Console final : public checkout::Prompter {
   [[nodiscard]] bool results_have_colour() const;
   // From here on, a failure to print must not make the command look undone.
   void mark_written() { written_ = true; }
+  [[nodiscard]] bool has_written() const { return written_; }
 
   std::optional<std::string> ask(std::string_view question, bool secret) override;
   Progress progress() override;
@@ -54,6 +55,7 @@ class Console final : public checkout::Prompter {
   bool written_ = false;
   int output_error_ = 0;
   std::mutex progress_mutex_;
+  std::mutex note_mutex_;
   std::int64_t next_progress_;
   bool progress_shown_ = false;
 };

@@ -4,7 +4,6 @@
 
 #include "base/limits.hpp"
 #include "checkout/secrets.hpp"
-#include "deploy/list_file.hpp"
 
 namespace certledger::cli {
 
@@ -14,8 +13,7 @@ void Context::show_notes() {
 
 checkout::OpenOptions Context::open_options(Access access) {
   show_notes();
-  auto options = shared.ledger;
-  options.settings = shared.settings;
+  auto options = deployment.ledger;
   options.access = shared.dry_run ? Access::read : access;
   // Annotations are placed by the path in the repository.
   options.repository_paths = shared.format == "github";
@@ -25,43 +23,48 @@ checkout::OpenOptions Context::open_options(Access access) {
     console.note("trusting that commit " + options.trusted->hex() +
                  " was verified in full (--trust)");
   }
-  const auto path = access == Access::write ? checkout::find_ledger(options) : std::nullopt;
-  if (!path) return options;
+  if (access != Access::write) return options;
+  if (!sharing_ && !shared.dry_run) sharing_.emplace(deployment, shared.share, console);
   // Staging may have a user of the same name, so a writer must see which ledger this is.
-  if (const auto& settings = shared.settings; settings && settings->has_workspace_ledgers())
+  const auto path = checkout::find_ledger(options);
+  if (const auto& settings = options.settings;
+      path && settings && settings->has_workspace_ledgers())
     console.note("workspace " + settings->workspace + ": the ledger is " +
                  sys::display_path(*path));
-  try {
-    if (!before_ && !shared.dry_run)
-      before_ = {options, *path, sys::read_file(*path, limits::ledger_bytes)};
-  } catch (const Error&) {
-    return options;  // Opening the ledger says better what is wrong with it.
-  }
   return options;
 }
 
-void Context::rewrite_tracked_lists() {
-  try {
-    if (!before_ || sys::read_file(before_->path, limits::ledger_bytes) == before_->text) return;
-    if (before_->options.no_history) return;
-    const auto tracked = deploy::tracked_variable_files(before_->path);
-    if (tracked.empty()) return;
-    const auto ledger = checkout::VerifiedLedger::open(before_->options, console);
-    const auto lists = deploy::rewrite_lists(
-        tracked, ledger, std::exchange(before_->text, ledger.bytes.value_or("")));
-    for (const auto& path : lists.paths)
-      console.note("wrote " + sys::display_path(path) + " again; commit it with the ledger");
-  } catch (const Error& error) {
-    console.show({warning("stale-tfvars",
-                          std::string("a list that git tracks may now be stale: ") + error.what(),
-                          "once that is mended, run `certledger tfvars`")});
-  }
+deploy::Site Context::site(Access access) {
+  ledger_ = std::make_unique<deploy::LedgerInGit>(open_options(access),
+                                                  commit_options(Consent::required), console);
+  gateways_ = std::make_unique<deploy::Gateways>(deployment);
+  return {deployment, *ledger_, *gateways_,
+          [this](const std::string& step) { console.note(step); }};
+}
+
+void Context::include_in_commit(const Path& file) {
+  if (sharing_) sharing_->include(file);
+}
+
+Findings Context::share(Report& report, bool reminds) {
+  if (!sharing_) return {};
+  const auto done = sharing_->share();
+  sharing_.reset();
+  for (const auto& path : shared.share.commit ? std::vector<Path>() : done.lists)
+    console.note("wrote " + sys::display_path(path) + " again; commit it with the ledger");
+  if (reminds && done.has_changed && !shared.share.commit)
+    console.say("The ledger has changed: commit and push it.");
+  if (done.commit) console.say("Committed " + *done.commit + ". Now push it.");
+  report.facts.set_unless_empty("commit", done.commit.value_or(""));
+  return done.findings;
 }
 
 void Context::ignore_secrets() {
-  if (shared.dry_run || shared.ledger.no_history) return;
-  if (const auto path = checkout::ignore_secrets(sys::current_directory()))
-    console.say(sys::display_path(*path) + " now keeps states and private keys out of git.");
+  if (shared.dry_run || deployment.ledger.no_history) return;
+  const auto path = checkout::ignore_secrets(sys::current_directory());
+  if (!path) return;
+  console.say(sys::display_path(*path) + " now keeps states and private keys out of git.");
+  include_in_commit(*path);
 }
 
 checkout::VerifiedLedger Context::open(Access access) {
@@ -74,7 +77,8 @@ checkout::CommitOptions Context::commit_options(Consent consent) const {
   return {.consent = shared.yes ? Consent::given : consent,
           .key = shared.key,
           .dry_run = shared.dry_run,
-          .order = shared.order};
+          .order = deployment.order.value_or(ledger::Order::append),
+          .note = shared.note};
 }
 
 bool Context::commit(checkout::VerifiedLedger& ledger, const access::Change& change,

@@ -13,6 +13,9 @@
 #include "checkout/settings.hpp"
 #include "cli/console.hpp"
 #include "cli/typed_options.hpp"
+#include "deploy/ledger_in_git.hpp"
+#include "deploy/sharing.hpp"
+#include "deploy/site.hpp"
 
 namespace certledger::cli {
 
@@ -21,10 +24,10 @@ using checkout::Consent;
 
 struct SharedOptions {
   std::string program;  // As this process was called.
-  checkout::OpenOptions ledger;
-  std::shared_ptr<const checkout::Settings> settings;  // For every command that uses a ledger.
+  deploy::Deployment deployment;
   std::optional<std::string> key;
-  ledger::Order order = ledger::Order::append;
+  std::string note;
+  deploy::ShareRequest share;
   bool dry_run = false;
   bool yes = false;
   std::optional<std::string> format;  // Nothing for the command's default.
@@ -35,19 +38,26 @@ class Context {
   Context(SharedOptions options, Console& output)
       : shared(std::move(options)), console(output), inputs(output) {}
 
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() = default;
+
   SharedOptions shared;
+  deploy::Deployment& deployment = shared.deployment;
   Console& console;
   checkout::InputReader inputs;
   TypedOptions typed;
 
-  // Warns of each option that was typed to fill one of these members. `when` ends the sentence
+  // Refuses each option that was typed to fill one of these members. `when` ends the sentence
   // "--days has no effect".
   template <typename... Members>
   void no_effect(std::string_view when, const Members&... members) {
-    console.show(typed.without_effect(when, {&members...}));
+    auto findings = typed.without_effect(when, {&members...});
+    if (has_errors(findings)) throw Error(Status::bad_input, std::move(findings));
+    console.show(findings);
   }
   void no_ledger_is_read(std::string_view when) {
-    const auto& ledger = shared.ledger;
+    const auto& ledger = deployment.ledger;
     no_effect(when, ledger.path, ledger.pinned_id, ledger.trusted, ledger.no_history,
               ledger.no_cache);
   }
@@ -65,18 +75,23 @@ class Context {
               const checkout::CommitOptions& options, const std::function<void()>& preview = {});
   // Says that a file was written, or that a dry run left it alone. Returns whether it was written.
   bool wrote(const Path& path);
-  // If the command has changed the ledger, writes the lists that git tracks again. Never throws.
-  void rewrite_tracked_lists();
   // For a set-up, which people follow with `git add -A`.
   void ignore_secrets();
 
+  // The real ledger and gateways, for a sequence.
+  deploy::Site site(Access access);
+  deploy::LedgerInGit& ledger() { return *ledger_; }  // Of that site.
+
+  // If the command has changed the ledger, writes the lists that git tracks again, and commits if
+  // it was told to. It says what it did, adds that to the report, and returns what failed.
+  // With `reminds`, it also says that a change which it has not committed is still to be shared.
+  Findings share(Report& report, bool reminds = false);
+  void include_in_commit(const Path& file);
+
  private:
-  struct LedgerBefore {
-    checkout::OpenOptions options;
-    Path path;
-    std::string text;
-  };
-  std::optional<LedgerBefore> before_;  // Of a command that may write.
+  std::optional<deploy::Sharing> sharing_;  // Of a command that may write.
+  std::unique_ptr<deploy::LedgerInGit> ledger_;
+  std::unique_ptr<deploy::Gateways> gateways_;
 };
 
 Json json_of(const ledger::Statement& statement);

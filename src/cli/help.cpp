@@ -1,6 +1,7 @@
 #include "cli/help.hpp"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace certledger::cli {
 namespace {
@@ -69,9 +70,9 @@ std::string help_for(const Command& command) {
                                        join(command.operands.choices, ", ")));
   }
   if (!command.options.empty()) text += "\nOptions:\n";
-  const auto options = options_of(command);
-  for (const auto& option : options) {
-    if (&option == options.data() + command.options.size()) text += common;
+  std::string group;
+  for (const auto& option : options_of(command)) {
+    if (std::exchange(group, option.group) != option.group) text += "\n" + group + ":\n";
     auto help = option.help;
     if (!option.choices.empty()) help += ": " + join(option.choices, ", ");
     if (option.repeatable) help += " (repeatable)";
@@ -81,7 +82,7 @@ std::string help_for(const Command& command) {
                               option.name, option.value),
                   help);
   }
-  if (options.size() == command.options.size()) text += common;
+  if (group.empty()) text += common;
   return text + entry("-h, --help", "Show this help") + examples(command.examples);
 }
 

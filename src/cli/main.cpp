@@ -14,7 +14,8 @@ namespace {
 void warn_of_shared_options(const Invocation& invocation, const Command& command,
                             Context& context) {
   const auto shared = shared_options(context.shared);
-  context.typed = TypedOptions(invocation.typed, joined(shared, command.options));
+  context.typed = TypedOptions(invocation.typed, shared,
+                               joined(command.options, options_in(command.groups, context.shared)));
   const auto used = options_of(command);
   std::vector<const void*> unused;
   for (const auto& option : shared) {
@@ -24,18 +25,30 @@ void warn_of_shared_options(const Invocation& invocation, const Command& command
       unused.push_back(option.member);
   }
   context.console.show(context.typed.without_effect("on " + command.name, unused));
-  const auto& ledger = context.shared.ledger;
+  const auto& ledger = context.deployment.ledger;
   if (ledger.no_history) context.no_effect("with --no-history", ledger.trusted, ledger.no_cache);
 }
 
 // A command may fail after it has written the ledger.
-Status run_and_keep_lists(const Command& command, Context& context) try {
-  const auto status = command.run(context);
-  context.rewrite_tracked_lists();
-  return status;
-} catch (const Error&) {
-  context.rewrite_tracked_lists();
-  throw;
+Status run_and_share(const Command& command, Context& context) {
+  Report unused;
+  try {
+    const auto status = command.run(context);
+    const auto findings = context.share(unused);
+    context.console.show(findings);
+    return status == Status::fine && has_errors(findings) ? Status::check_failed : status;
+  } catch (const Error&) {
+    if (context.console.has_written()) context.console.show(context.share(unused));
+    throw;
+  }
+}
+
+void resolve_deployment(const Command& command, Context& context) {
+  if (command.uses < Uses::ledger) return;
+  deploy::resolve(context.deployment, context.inputs);
+  if (const auto& contradiction = context.deployment.contradiction;
+      contradiction && !command.groups.empty())
+    throw Error(*contradiction);
 }
 
 Status run(const Strings& words, Console& console) {
@@ -47,10 +60,12 @@ Status run(const Strings& words, Console& console) {
     }
     Context context(invocation.shared, console);
     warn_of_shared_options(invocation, *invocation.command, context);
-    const auto status = run_and_keep_lists(*invocation.command, context);
+    resolve_deployment(*invocation.command, context);
+    const auto status = run_and_share(*invocation.command, context);
     context.show_notes();
     if (context.inputs.password_file && !context.inputs.has_read_password_file())
-      console.show({no_effect_warning("--password-file", "here, since nothing needed a password")});
+      console.show(
+          as_warnings({no_effect("--password-file", "here, since nothing needed a password")}));
     return status;
   } catch (const Error& error) {
     return console.fail(error);

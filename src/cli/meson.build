@@ -54,9 +54,8 @@ cli_lib = static_library(
   'console.cpp',
   'context.cpp',
   'coverage.cpp',
-  'crl_options.cpp',
-  'enforcement.cpp',
   'escape.cpp',
+  'groups.cpp',
   'help.cpp',
   'option.cpp',
   'plan_report.cpp',
@@ -64,6 +63,7 @@ cli_lib = static_library(
   'render.cpp',
   'review.cpp',
   'typed_options.cpp',
+  'verdict_report.cpp',
   'wiring_report.cpp',
   dependencies: [deploy_dep, cli11],
 )

@@ -17,9 +17,8 @@ Option Option::with_variable(std::string spelling) && {
   return std::move(*this);
 }
 
-Option Option::with_setting(Setting key, bool* taken) && {
+Option Option::with_setting(Setting key) && {
   setting = key;
-  is_setting = taken;
   return std::move(*this);
 }
 

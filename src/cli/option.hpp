@@ -30,9 +30,10 @@ struct Option {
   std::string letter;    // "-o"
   std::string variable;  // Of the environment, for a default.
   bool may_be_empty = false;
-  std::optional<Setting> setting;  // Of .certledger.toml, for a default after the variable's.
-  bool* is_setting = nullptr;      // Is set if the value came from there.
-  const void* member = nullptr;    // What it fills, so that it can be found by that.
+  std::optional<Setting>
+      setting;                   // Of .certledger.toml, which the Deployment takes as the default.
+  std::string group;             // Its heading in --help, if it belongs to one.
+  const void* member = nullptr;  // What it fills, so that it can be found by that.
 
   template <typename T>
   Option filling(const T& target) && {
@@ -41,7 +42,7 @@ struct Option {
   }
   Option with_letter(std::string spelling) &&;
   Option with_variable(std::string spelling) &&;
-  Option with_setting(Setting key, bool* taken = nullptr) &&;
+  Option with_setting(Setting key) &&;
 };
 using Options = std::vector<Option>;
 

@@ -102,25 +102,23 @@ void report_access(Report& report, const AccessChange& change) {
   report.facts.set("access", json_of_access(change));
 }
 
-void report_scope(Report& report, const access::Verdict& verdict, bool verbose) {
-  report.facts.set("examined", verdict.examined).set("left_out", verdict.left_out);
+void report_scope(Report& report, const access::GateResult& result, bool verbose) {
+  report.facts.set("examined", result.examined).set("left_out", result.left_out);
   if (!verbose || has_errors(report.findings)) return;
-  if (!verdict.examined.empty())
-    report.sections.push_back(section_of("Examined", verdict.examined));
-  if (!verdict.left_out.empty())
-    report.sections.push_back(section_of("Left out", verdict.left_out));
+  if (!result.examined.empty()) report.sections.push_back(section_of("Examined", result.examined));
+  if (!result.left_out.empty()) report.sections.push_back(section_of("Left out", result.left_out));
 }
 
 Report plan_report(const terraform::Snapshot& plan, const AccessChange& change,
-                   access::Verdict verdict, bool has_ledger, bool verbose) {
+                   access::GateResult result, bool has_ledger, bool verbose) {
   Report report;
-  report.findings = verdict.all_findings();
+  report.findings = result.all_findings();
   const bool passes = !has_errors(report.findings);
   report.title = std::string(passes ? "The plan passes" : "The plan must not be applied") +
                  (has_ledger ? "" : " (checked without a ledger)");
   if (passes) {
     report_access(report, change);
-    verdict.examined.push_back(
+    result.examined.push_back(
         fmt::format("a plan made at {}, over {}; {}",
                     plan.timestamp ? plan.timestamp->text() : "an unknown time",
                     counted(plan.managed_resources, "managed resource"),
@@ -130,9 +128,9 @@ Report plan_report(const terraform::Snapshot& plan, const AccessChange& change,
 
   report.facts.set("needs_apply", plan.needs_apply)
       .set("managed_resources", plan.managed_resources)
-      .set("leaving", verdict.leaving);
+      .set("leaving", result.leaving);
   if (plan.timestamp) report.facts.set("timestamp", plan.timestamp->text());
-  report_scope(report, verdict, verbose);
+  report_scope(report, result, verbose);
   return report;
 }
 

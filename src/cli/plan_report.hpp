@@ -11,10 +11,10 @@ namespace certledger::cli {
 void report_access(Report& report, const access::AccessChange& change);
 
 // Adds what a check examined and left out: as sections if it passed, and always as JSON keys.
-void report_scope(Report& report, const access::Verdict& verdict, bool verbose = true);
+void report_scope(Report& report, const access::GateResult& result, bool verbose = true);
 
-// The verdict, and for a plan that passes, its effect on access and what was examined.
+// The result, and for a plan that passes, its effect on access and what was examined.
 Report plan_report(const terraform::Snapshot& plan, const access::AccessChange& change,
-                   access::Verdict verdict, bool has_ledger, bool verbose = true);
+                   access::GateResult result, bool has_ledger, bool verbose = true);
 
 }  // namespace certledger::cli

@@ -3,8 +3,6 @@
 #include <utility>
 
 #include "checkout/authorities.hpp"
-#include "cli/crl_options.hpp"
-#include "cli/emit_options.hpp"
 #include "cli/plan_report.hpp"
 #include "crypto/fingerprint.hpp"
 
@@ -18,6 +16,20 @@ void add_signing_section(Report& report, std::string heading, const Strings& lin
   for (const auto& line : lines) section.items.push_back({line});
 }
 
+live::TerraformOptions terraform_options(const PlanFlags& flags, Context& context) {
+  auto options = context.deployment.terraform;
+  if (!options.directory.empty()) {
+    throw Error(
+        Status::bad_input,
+        {failure("wrong-workspace", "that ledger belongs to another directory's configuration",
+                 "run this command in " + sys::display_path(options.directory))});
+  }
+  options.arguments = flags.terraform_arguments;
+  options.keeps_standard_output = context.shared.format.has_value();
+  options.colour = context.console.results_have_colour();
+  return options;
+}
+
 }  // namespace
 
 Options plan_options(PlanFlags& flags) {
@@ -28,47 +40,33 @@ Options plan_options(PlanFlags& flags) {
       .help = "Take a thumbprint that the ledger does not revoke off the gateway's list",
       .store =
           [&target](const std::string& typed) {
-            target.gate.unlisted.insert(crypto::parse_thumbprint(typed));
+            target.unlisted.insert(crypto::parse_thumbprint(typed));
           },
       .repeatable = true};
-  const Options own{
+  return {
       flag("--verbose", "Also say what was examined, and what was left out", flags.verbose),
-      overlap_option(target.gate.overlap_days, target.gate.overlap_is_setting),
-      readmit_option(target.gate),
+      readmit_option(target.readmitted),
       unlist,
-      terraform_option(target.terraform.program),
       flag("--allow-mass-revoke", "Go ahead even if that revokes most or all of the certificates",
            target.allow_mass_revoke),
       flag("--allow-teardown", "Let a gateway or its client configuration go away",
-           target.gate.allow_teardown),
+           target.allow_teardown),
       behind_option(target.allow_behind),
-      flag("--no-gateway", "The gateway is in another state", target.gate.no_gateway),
-      flag("--restored", "The state was restored from a backup, and is not stale", target.restored),
-      other_roots_option(flags.other_roots),
-      gateway_option(target.gate),
-      gateway_id_option(target.gate),
-      limit_option(target.gate.limit)};
-  return joined(joined(own, selection_options(target.gate.selection)),
-                joined(list_options(target.list), crl_options(target.crl)));
+      flag("--no-gateway", "The gateway is in another state", target.no_gateway),
+      flag("--restored", "The state was restored from a backup, and is not stale",
+           target.restored)};
 }
 
-deploy::PlanRequest plan_request(const PlanFlags& flags, Context& context) {
-  auto request = flags.request;
-  request.gate.authorities = checkout::read_authorities(context.inputs, flags.other_roots);
-  request.crl = with_passwords(request.crl, context);
-  request.list.other_roots = request.gate.authorities;
-  request.terraform.keeps_standard_output = context.shared.format.has_value();
-  request.terraform.colour = context.console.results_have_colour();
-  return request;
-}
-
-live::Announce announcer(Console& console) {
-  return [&console](const std::string& step) { console.note(step); };
-}
+TerraformHere::TerraformHere(const PlanFlags& flags, const deploy::Site& site, Context& context)
+    : terraform(terraform_options(flags, context),
+                {.saved_plan = flags.request.saved_plan.has_value(),
+                 .needs_refresh = !flags.request.no_gateway},
+                flags.request.no_gateway ? nullptr : &site.gateways.crls.keys()),
+      root(site.deployment, context.ledger(), terraform) {}
 
 Report review_report(const deploy::JudgedPlan& plan, bool verbose) {
   const bool passes = !has_errors(plan.findings);
-  auto verdict = plan.verdict;
+  auto verdict = plan.scope;
   verdict.findings = plan.findings;
   auto report = plan_report(plan.read.snapshot, plan.access, std::move(verdict), true, verbose);
   auto statements = Json::array();
@@ -83,9 +81,7 @@ Report review_report(const deploy::JudgedPlan& plan, bool verbose) {
     add_signing_section(
         report, "To revoke for good, unless you first exempt them with certledger add --external",
         proposal.never_seen);
-    Strings crls;
-    for (const auto& finding : plan.stale_crls) crls.push_back(finding.message);
-    add_signing_section(report, "To deliver", crls);
+    add_signing_section(report, "To sign the CRL again for", plan.stale_crls);
     add_signing_section(report, "To make the list fit", plan.shortening, true);
     for (const auto& statement : proposal.statements) statements.push(json_of(statement));
   }

@@ -2,20 +2,26 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "deploy/planner.hpp"
+#include "deploy/plan.hpp"
+#include "system/process.hpp"
 
 namespace certledger::cli {
 
 struct PlanFlags {
   deploy::PlanRequest request;
-  Strings other_roots;
+  Strings terraform_arguments;
   bool verbose = false;
 };
 
 Options plan_options(PlanFlags& flags);
-// Reads the files that the flags name, and adds what depends on where the output goes.
-deploy::PlanRequest plan_request(const PlanFlags& flags, Context& context);
-live::Announce announcer(Console& console);
+// The real Terraform, and the root module in the current directory. Interrupts wait while it lives.
+struct TerraformHere {
+  TerraformHere(const PlanFlags& flags, const deploy::Site& site, Context& context);
+
+  sys::HeldInterrupts held;
+  live::TerraformProgram terraform;
+  deploy::RootModuleHere root;
+};
 
 // Who gains and loses access, and what is to be signed.
 Report review_report(const deploy::JudgedPlan& plan, bool verbose);

@@ -134,6 +134,8 @@ class Reviewer {
               fmt::format("{} of {}: by its serial alone, which only a CRL can carry",
                           bare->label(), bare->issuer)};
     }
+    if (entry.action() == Action::evidence)
+      return {Topic::evidence, describe_action(entry.statement)};
     return {Topic::signers, about_signer(entry)};
   }
 

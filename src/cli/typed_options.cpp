@@ -4,25 +4,29 @@
 
 namespace certledger::cli {
 
-Finding no_effect_warning(std::string_view option, std::string_view when) {
-  return warning("no-effect", fmt::format("{} has no effect {}", option, when), "leave it out");
+Finding no_effect(std::string_view option, std::string_view when) {
+  return failure("no-effect", fmt::format("{} has no effect {}", option, when), "leave it out");
 }
 
-TypedOptions::TypedOptions(const std::set<std::string>& names, const Options& options) {
-  for (const auto& option : options) {
-    if (option.member != nullptr && names.contains(option.name))
-      names_.emplace(option.member, option.name);
+TypedOptions::TypedOptions(const std::set<std::string>& names, const Options& shared,
+                           const Options& own) {
+  for (const auto& [options, severity] :
+       {std::pair{&shared, Severity::warning}, {&own, Severity::error}}) {
+    for (const auto& option : *options) {
+      if (option.member != nullptr && names.contains(option.name))
+        names_.emplace(option.member, std::pair(option.name, severity));
+    }
   }
 }
 
 Findings TypedOptions::without_effect(std::string_view when,
                                       const std::vector<const void*>& members) {
-  Findings warnings;
+  Findings findings;
   for (const auto* member : members) {
     if (const auto typed = names_.extract(member))
-      warnings.push_back(no_effect_warning(typed.mapped(), when));
+      findings.emplace_back(no_effect(typed.mapped().first, when)).severity = typed.mapped().second;
   }
-  return warnings;
+  return findings;
 }
 
 }  // namespace certledger::cli

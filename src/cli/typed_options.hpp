@@ -1,6 +1,6 @@
-// The options that were typed on the command line, so that one which has no effect can say so.
-// That is only a warning, since a script may pass one set of options to every command. A default
-// from the environment or the settings file is meant for many commands, and gets none.
+// The options that were typed on the command line, so that one which can have no effect is refused.
+// The shared ones only get a warning, since a script may pass one set of them to every command. A
+// default from the environment or the settings is meant for many commands, and gets neither.
 #pragma once
 
 #include <map>
@@ -15,18 +15,19 @@
 namespace certledger::cli {
 
 // `when` ends the sentence "--days has no effect".
-Finding no_effect_warning(std::string_view option, std::string_view when);
+Finding no_effect(std::string_view option, std::string_view when);
 
 class TypedOptions {
  public:
   TypedOptions() = default;
-  TypedOptions(const std::set<std::string>& names, const Options& options);
+  TypedOptions(const std::set<std::string>& names, const Options& shared, const Options& own);
 
-  // A warning for each option that filled one of these members and has not had one.
+  // A finding for each option that filled one of these members and has not had one.
   Findings without_effect(std::string_view when, const std::vector<const void*>& members);
 
  private:
-  std::map<const void*, std::string> names_;  // By the member that each fills.
+  // By the member that each fills.
+  std::map<const void*, std::pair<std::string, Severity>> names_;
 };
 
 }  // namespace certledger::cli

@@ -124,6 +124,15 @@ std::string serial_key(std::string_view hex) {
   return upper(hex.substr(std::min(hex.find_first_not_of('0'), hex.size())));
 }
 
+std::string hex_from_decimal(const std::string& decimal) {
+  Handle<BIGNUM, BN_free> number;
+  BN_dec2bn(Out(number), decimal.c_str());
+  require(number != nullptr, "read a serial number");
+  const Handle<char, free_digits> digits(BN_bn2hex(number.get()));
+  require(digits != nullptr, "write a serial number");
+  return digits.get();
+}
+
 std::string decimal_from_hex(const std::string& hex) {
   const Handle<char, free_digits> digits(BN_bn2dec(number_from_hex(hex).get()));
   require(digits != nullptr, "write a serial number");

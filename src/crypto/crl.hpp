@@ -40,6 +40,7 @@ constexpr std::size_t most_crls = 100;       // In one text.
 // Serials are numbers, so that "0a" and "A" have one key. Their decimal form is OpenVPN's.
 std::string serial_key(std::string_view hex);
 std::string decimal_from_hex(const std::string& hex);
+std::string hex_from_decimal(const std::string& decimal);
 // The least hex number that is at least `floor` and above `previous`, which may be empty.
 std::string next_crl_number(const std::string& previous, std::int64_t floor);
 

@@ -8,8 +8,10 @@
 #include "access/bans.hpp"
 #include "base/limits.hpp"
 #include "deploy/list_file.hpp"
+#include "deploy/old_states.hpp"
 #include "gateway/capacity.hpp"
 #include "live/configuration.hpp"
+#include "live/crl_places.hpp"
 #include "live/state_history.hpp"
 #include "terraform/input.hpp"
 #include "wiring/list_form.hpp"
@@ -17,59 +19,12 @@
 namespace certledger::deploy {
 namespace {
 
-// Nothing for a file that is plainly no state. One that may be a damaged state is an error, since
-// it may be the only one that holds a leaver.
-std::optional<terraform::Snapshot> read_if_state(const Path& file,
-                                                 const terraform::Selection& selection) {
-  auto bytes = sys::read_file(file, limits::terraform_bytes);
-  const bool named_state = contains(lower(file.filename().string()), "tfstate");
-  if (trim(bytes).empty() || (!named_state && !terraform::looks_like_terraform(bytes)))
-    return std::nullopt;
-  return reading(file, [&]() -> std::optional<terraform::Snapshot> {
-    const auto document = terraform::read_json(std::move(bytes));
-    const auto root = document.root();
-    if (!root["terraform_version"].exists() && !root["lineage"].exists() &&
-        !root["encrypted_data"].exists())
-      return std::nullopt;
-    return terraform::read_snapshot(root, selection);
-  });
-}
-
-access::PastStates read_past_states(const Strings& paths, const terraform::Selection& selection,
-                                    checkout::InputReader& inputs) {
-  access::PastStates past;
-  for (const auto& path : paths) {
-    if (!sys::is_directory(path)) {
-      past.add(sys::input_name(path), checkout::read_terraform(path, selection), selection);
-      continue;
-    }
-    const auto files = sys::files_under(path);
-    const auto progress = inputs.prompter.progress();
-    Strings others;
-    for (std::size_t done = 0; const auto& file : files) {
-      if (progress) progress("reading states", done++, files.size());
-      if (const auto state = read_if_state(file, selection)) {
-        past.add(file, *state, selection);
-      } else {
-        others.push_back(file);
-      }
-    }
-    if (others.size() == files.size()) {
-      throw bad_input("the directory " + path + " holds no Terraform state",
-                      "download the state's older versions into it");
-    }
-    if (!others.empty())
-      inputs.notes.push_back("passed over what is not a Terraform state: " +
-                             join(abridged(others, 5), ", "));
-  }
-  return past;
-}
-
-terraform::Snapshot pull_current_state(const AdoptRequest& request, Validator& validator) {
+terraform::Snapshot pull_current_state(const Deployment& deployment, live::CaKeys& keys,
+                                       Validator& validator) {
   const sys::HeldInterrupts held;
-  const live::Terraform terraform(request.terraform, {.needs_refresh = false});
+  live::TerraformProgram terraform(deployment.terraform, {.needs_refresh = false}, &keys);
   validator = validator_for(terraform);
-  auto state = terraform.pull_state(request.rules.gate.selection);
+  auto state = terraform.pull_state();
   if (state && (!state->holdings.empty() || !state->gateways.empty())) return std::move(*state);
   throw bad_input(state ? "the state here has no client certificate and no point-to-site gateway"
                         : "Terraform has no state here",
@@ -99,10 +54,10 @@ std::optional<Path> write_first_list(const WiringPlan& wiring, checkout::OpenOpt
   return list.is_current() ? std::nullopt : std::optional(list.path);
 }
 
-Findings read_history(const AdoptRequest& request, const std::string& workspace,
-                      access::PastStates& past, checkout::Prompter& prompter) {
-  auto warnings =
-      live::read_state_history(workspace, request.rules.gate.selection, past, prompter.progress());
+Findings read_history(const AdoptRequest& request, const terraform::Selection& selection,
+                      const std::string& workspace, access::PastStates& past,
+                      checkout::Prompter& prompter) {
+  auto warnings = live::read_state_history(workspace, selection, past, prompter.progress());
   if (!request.check || warnings.empty()) return warnings;
   warnings.front().severity = Severity::error;
   throw Error(Status::cannot_check, warnings);
@@ -134,21 +89,21 @@ std::optional<checkout::VerifiedLedger> open_or_rehearse_start(const AdoptReques
 
 }  // namespace
 
-AdoptResult adopt(const AdoptRequest& request, const checkout::OpenOptions& open,
-                  checkout::CommitOptions signing, checkout::InputReader& inputs,
-                  const AdoptObserver& observer) {
+AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
+                  const checkout::OpenOptions& open, checkout::CommitOptions signing,
+                  checkout::InputReader& inputs, const AdoptObserver& observer) {
   auto& prompter = inputs.prompter;
-  auto rules = request.rules;
-  rules.gate.now = sys::now();
+  access::AdoptOptions rules{deployment.rules_at(sys::now()), request.allow_foreign_state};
+  live::CrlPlaces crls(deployment.crl, {});
   const auto& selection = rules.gate.selection;
   const auto settings = open.settings ? *open.settings : checkout::load_settings();
   AdoptResult result;
   auto past = read_past_states(request.old_states, selection, inputs);
   // The current state is read last, so that no version of the history is newer.
   if (request.state_history)
-    result.warnings = read_history(request, settings.workspace, past, prompter);
+    result.warnings = read_history(request, selection, settings.workspace, past, prompter);
   Validator validator;
-  const auto current = pull_current_state(request, validator);
+  const auto current = pull_current_state(deployment, crls.keys(), validator);
   result.old_states = past.versions().size();
   result.has_certificates = !access::ClientCertificates(current, nullptr, selection).all().empty();
   result.has_gateways = std::ranges::any_of(current.gateways, [&](const auto& each) {
@@ -164,14 +119,14 @@ AdoptResult adopt(const AdoptRequest& request, const checkout::OpenOptions& open
                  wiring::declared_shape(configuration, terraform::default_variable);
 
   const auto valid = ledger ? ledger->judgement().valid : ledger::Entries();
-  rules.gate.takes_crls = takes_crls(current, request.crl);
+  rules.gate.takes_crls = takes_crls(current, deployment.crl);
   result.adoption = access::adopt(valid, current, past, rules);
   append(result.warnings, throw_if_errors(access::guard(
                               result.adoption, request.allow_mass_revoke || request.check)));
   if (request.check) return result;
   if (rules.gate.takes_crls) {
     result.crls = adopt_crls(current, access::preview(valid, result.adoption, rules.gate.now),
-                             request.crl, rules.gate.now);
+                             deployment.crl);
     const auto& live = result.crls->revocations;
     auto& statements = result.adoption.statements;
     statements.insert(statements.end(), live.statements.begin(), live.statements.end());
@@ -179,10 +134,9 @@ AdoptResult adopt(const AdoptRequest& request, const checkout::OpenOptions& open
   }
   const auto after = access::preview(valid, result.adoption, rules.gate.now);
   if (!result.crls || result.has_gateways)
-    append(result.warnings, as_warnings(gateway::check_room(
-                                "the list", after.with(ledger::Standing::revoked).size(),
-                                rules.gate.limit ? *rules.gate.limit : live::default_limit(), after,
-                                rules.gate.now)));
+    append(result.warnings,
+           as_warnings(gateway::check_room("the list", after.with(ledger::Standing::revoked).size(),
+                                           list_limit(deployment), after, rules.gate.now)));
   WiringInputs wiring{current,   rules.gate,         after, settings, result.ledger,
                       validator, request.module_text};
   if (result.crls) wiring.crl_settings = result.crls->settings;
@@ -225,24 +179,6 @@ AdoptResult adopt(const AdoptRequest& request, const checkout::OpenOptions& open
     result.later_warnings = as_warnings(error.findings());
   }
   return result;
-}
-
-access::Adoption read_local_backup(const checkout::ExaminedLedger& ledger,
-                                   const terraform::Snapshot& current,
-                                   const access::GateOptions& options) {
-  const auto& settings = ledger.options.settings;
-  const bool is_default = !settings || settings->workspace == checkout::default_workspace;
-  const auto folder = is_default ? Path(".") : Path("terraform.tfstate.d") / settings->workspace;
-  const auto file = folder / "terraform.tfstate.backup";
-  access::PastStates past;
-  try {
-    if (const auto state =
-            sys::is_file(file) ? read_if_state(file, options.selection) : std::nullopt)
-      past.add(file, *state, options.selection);
-  } catch (const Error&) {
-    return {};  // It must never hold up a revocation.
-  }
-  return access::revoke_unrecorded(ledger.inventory(), current, past, options);
 }
 
 }  // namespace certledger::deploy

@@ -10,19 +10,19 @@
 #include "checkout/inputs.hpp"
 #include "deploy/adopt_wiring.hpp"
 #include "deploy/crl_adoption.hpp"
+#include "deploy/deployment.hpp"
 #include "edit/init.hpp"
 
 namespace certledger::deploy {
 
 struct AdoptRequest {
   Strings old_states;  // Files or directories.
+  Strings terraform_arguments;
   bool state_history = false;
   bool check = false;  // Only looks for who has slipped through.
   bool write = false;
-  live::TerraformOptions terraform;
   edit::InitRequest init;
-  access::AdoptOptions rules;
-  live::CrlOptions crl;
+  bool allow_foreign_state = false;
   bool allow_mass_revoke = false;
   std::string module_text;
 };
@@ -51,14 +51,8 @@ struct AdoptObserver {
   std::function<bool(const WiringPlan&)> wants_wiring;
 };
 
-AdoptResult adopt(const AdoptRequest& request, const checkout::OpenOptions& open,
-                  checkout::CommitOptions signing, checkout::InputReader& inputs,
-                  const AdoptObserver& observer);
-
-// Revokes what a plain apply issued and destroyed before the ledger saw it, as far as a local
-// backend's backup shows. A backup that is missing, unreadable or another state's gives nothing.
-access::Adoption read_local_backup(const checkout::ExaminedLedger& ledger,
-                                   const terraform::Snapshot& current,
-                                   const access::GateOptions& options);
+AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
+                  const checkout::OpenOptions& open, checkout::CommitOptions signing,
+                  checkout::InputReader& inputs, const AdoptObserver& observer);
 
 }  // namespace certledger::deploy

@@ -208,7 +208,7 @@ void validate(const Validator& validator) {
 
 }  // namespace
 
-Validator validator_for(const live::Terraform& terraform) {
+Validator validator_for(const live::TerraformProgram& terraform) {
   Validator validator{terraform.program()};
   // If the version cannot be read, validation finds out what it can do.
   const auto version = terraform::version_in(run_quietly(validator.program, {"version"}).output);

@@ -8,7 +8,7 @@
 #include "access/assessment.hpp"
 #include "access/target.hpp"
 #include "checkout/settings.hpp"
-#include "live/terraform.hpp"
+#include "live/terraform_program.hpp"
 #include "wiring/wiring.hpp"
 
 namespace certledger::deploy {
@@ -19,7 +19,7 @@ struct Validator {
   Strings variables;  // Options, which a module's source can need.
   bool can_run_module = true;
 };
-Validator validator_for(const live::Terraform& terraform);
+Validator validator_for(const live::TerraformProgram& terraform);
 
 struct WiringInputs {
   const terraform::Snapshot& state;

@@ -41,14 +41,15 @@ Findings check_signers(const terraform::Snapshot& state,
 }
 
 access::Change live_revocations(const terraform::Snapshot& state,
-                                const ledger::Inventory& inventory, live::CrlOptions options,
-                                Time now) {
+                                const ledger::Inventory& inventory, live::CrlOptions options) {
   // Whatever the state carries counts, whether or not a variable put it there.
   if (!state.crl.carriers.empty()) options.variable = options.variable.value_or("crl");
   importers::Serials serials;
   try {
-    for (const auto& crl : live::Crls(std::move(options), {}, now).stored(state, inventory))
-      std::ranges::move(edit::serials_of(crl), std::back_inserter(serials));
+    for (const auto& [name, store] : live::CrlPlaces(options, {}).stores(&state, inventory)) {
+      for (const auto& crl : store->review().valid)
+        std::ranges::move(edit::serials_of(crl), std::back_inserter(serials));
+    }
   } catch (const Error& error) {
     auto findings = as_warnings(error.findings());
     for (auto& finding : findings) finding.message.insert(0, "the live CRL was not imported: ");
@@ -68,7 +69,7 @@ bool takes_crls(const terraform::Snapshot& state, const live::CrlOptions& option
 }
 
 CrlAdoption adopt_crls(const terraform::Snapshot& state, const ledger::Inventory& inventory,
-                       const live::CrlOptions& options, Time now) {
+                       const live::CrlOptions& options) {
   const auto uses = gateway::issuers_in(inventory);
   const auto& endpoints = state.crl.endpoints;
   CrlAdoption adoption;
@@ -108,7 +109,7 @@ CrlAdoption adopt_crls(const terraform::Snapshot& state, const ledger::Inventory
   advice.emplace_back(
       "Run `certledger plan --check` every night. It fails when someone was removed that way, and "
       "two months before the CRL expires, which would lock everyone out.");
-  adoption.revocations = live_revocations(state, inventory, wanted, now);
+  adoption.revocations = live_revocations(state, inventory, wanted);
   append(adoption.revocations.findings, check_signers(state, uses));
   return adoption;
 }

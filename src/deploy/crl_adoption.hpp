@@ -5,7 +5,7 @@
 
 #include "access/change.hpp"
 #include "checkout/settings_file.hpp"
-#include "live/crls.hpp"
+#include "live/crl_places.hpp"
 
 namespace certledger::deploy {
 
@@ -22,6 +22,6 @@ bool takes_crls(const terraform::Snapshot& state, const live::CrlOptions& option
 
 // `inventory` is the ledger as it will be with the state's certificates.
 CrlAdoption adopt_crls(const terraform::Snapshot& state, const ledger::Inventory& inventory,
-                       const live::CrlOptions& options, Time now);
+                       const live::CrlOptions& options);
 
 }  // namespace certledger::deploy

@@ -6,27 +6,29 @@
 #include "terraform/other_roots.hpp"
 
 #include "gateway/serials.hpp"
+#include "live/configuration.hpp"
 
 namespace certledger::deploy {
 namespace {
 
 std::vector<terraform::Snapshot> read_all_active(const EmitOptions& options,
+                                                 const terraform::Selection& selection,
                                                  checkout::InputReader& inputs) {
   std::vector<terraform::Snapshot> active;
   active.reserve(options.active.size());
-  for (const auto& path : options.active)
-    active.push_back(inputs.read_active(path, options.selection));
+  for (const auto& path : options.active) active.push_back(inputs.read_active(path, selection));
   return active;
 }
 
 }  // namespace
 
 // The inputs are read before the lock is taken, since a pipe may keep us waiting.
-ListSource::ListSource(const checkout::OpenOptions& how, const EmitOptions& options,
-                       checkout::InputReader& inputs)
-    : ListSource(read_all_active(options, inputs), how, options, inputs.prompter) {}
+ListSource::ListSource(const Deployment& deployment, const checkout::OpenOptions& how,
+                       const EmitOptions& options, checkout::InputReader& inputs)
+    : ListSource(read_all_active(options, deployment.rules.selection, inputs), deployment, how,
+                 options, inputs.prompter) {}
 
-ListSource::ListSource(const std::vector<terraform::Snapshot>& active,
+ListSource::ListSource(const std::vector<terraform::Snapshot>& active, const Deployment& deployment,
                        const checkout::OpenOptions& how, const EmitOptions& options,
                        checkout::Prompter& prompter)
     : ledger_(checkout::VerifiedLedger::open(how, prompter)) {
@@ -39,13 +41,9 @@ ListSource::ListSource(const std::vector<terraform::Snapshot>& active,
 
   const auto input =
       active.size() == 1 ? active.front() : access::united(active, ledger_.inventory());
-  const auto change = access::derive({input,
-                                      &ledger_.inventory(),
-                                      {.selection = options.selection,
-                                       .now = ledger_.now,
-                                       .no_gateway = true,
-                                       .overlap_days = options.overlap_days,
-                                       .overlap_is_setting = options.overlap_is_setting}});
+  auto rules = deployment.rules_at(ledger_.now);
+  rules.no_gateway = true;
+  const auto change = access::derive({input, &ledger_.inventory(), rules});
   append(warnings, throw_if_errors(access::guard(change, options.allow_mass_revoke)));
   inventory_ = access::preview(ledger_.judgement().valid, change, ledger_.now);
   auto lines = change.departed;
@@ -65,15 +63,15 @@ void ListSource::require_no_doubts() const {
   throw_if_errors(access::check_doubts(inventory_, ledger_.now));
 }
 
-terraform::RevokedList ListSource::gateway_list(std::optional<std::size_t> limit,
-                                                const access::Certificates& other_roots) {
+terraform::RevokedList ListSource::gateway_list(const Deployment& deployment) {
   auto list = terraform::revoked_list(inventory());
   append(warnings, throw_if_errors(
                        gateway::check_bare_serials("an Azure gateway", inventory(), ledger_.now)));
-  append(warnings, terraform::leave_out_issued_by(list, inventory(), other_roots));
-  append(warnings, throw_if_errors(gateway::check_room("the list", list.size(),
-                                                       limit.value_or(gateway::azure_limit),
-                                                       ledger_.inventory(), ledger_.now)));
+  append(warnings, terraform::leave_out_issued_by(list, inventory(), deployment.list.other_roots));
+  append(warnings, throw_if_errors(gateway::check_room(
+                       "the list", list.size(),
+                       deployment.rules.limit ? *deployment.rules.limit : live::default_limit(),
+                       ledger_.inventory(), ledger_.now)));
   return list;
 }
 

@@ -9,32 +9,29 @@
 #include "access/derivation.hpp"
 #include "checkout/inputs.hpp"
 #include "checkout/open.hpp"
+#include "deploy/deployment.hpp"
 #include "terraform/tfvars.hpp"
 
 namespace certledger::deploy {
 
 struct EmitOptions {
   Strings active;  // Plans, states, certificate files or directories.
-  terraform::Selection selection;
   bool allow_mass_revoke = false;
   bool allow_behind = false;
-  std::int64_t overlap_days = 0;
-  bool overlap_is_setting = false;
 };
 
 class ListSource {
  public:
   // With Access::write, a slower run cannot overwrite a newer one's file.
-  ListSource(const checkout::OpenOptions& how, const EmitOptions& options,
-             checkout::InputReader& inputs);
+  ListSource(const Deployment& deployment, const checkout::OpenOptions& how,
+             const EmitOptions& options, checkout::InputReader& inputs);
 
   [[nodiscard]] const checkout::VerifiedLedger& ledger() const { return ledger_; }
   // The ledger as if the derived revocations were recorded.
   [[nodiscard]] const ledger::Inventory& inventory() const { return inventory_; }
   // Refuses a list over the limit; it is never cut.
-  // The certificates of `other_roots` are left out.
-  terraform::RevokedList gateway_list(std::optional<std::size_t> limit,
-                                      const access::Certificates& other_roots = {});
+
+  terraform::RevokedList gateway_list(const Deployment& deployment);
 
   // Call this once the list is written, since what is certain must not wait for what is not.
   void require_no_doubts() const;
@@ -42,8 +39,9 @@ class ListSource {
   Findings warnings;
 
  private:
-  ListSource(const std::vector<terraform::Snapshot>& active, const checkout::OpenOptions& how,
-             const EmitOptions& options, checkout::Prompter& prompter);
+  ListSource(const std::vector<terraform::Snapshot>& active, const Deployment& deployment,
+             const checkout::OpenOptions& how, const EmitOptions& options,
+             checkout::Prompter& prompter);
 
   checkout::VerifiedLedger ledger_;
   ledger::Inventory inventory_;

@@ -1,142 +1,250 @@
 #include "deploy/enforce.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <utility>
 
-#include "access/drift.hpp"
-#include "access/sessions.hpp"
+#include "access/bans.hpp"
+#include "access/derivation.hpp"
+#include "access/evidence.hpp"
+#include "access/gate_gateway.hpp"
+#include "system/process.hpp"
 
 namespace certledger::deploy {
 namespace {
 
-class Enforcer {
- public:
-  Enforcer(const FoundGateways& found, const ledger::Inventory& inventory, Reach reach,
-           const live::Announce& announce)
-      : found_(found), inventory_(inventory), reach_(reach), announce_(announce) {}
+using access::Sighting;
 
-  Enforcement run() {
-    result_.findings = found_.findings;
-    for (const auto& live : found_.gateways) result_.gateways.push_back({live->name(), live->id()});
-    if (reach_ != Reach::dry_run)
-      on_each([&](live::LiveGateway& live, GatewayOutcome&) { live.start(inventory_, announce_); });
-    on_each([&](live::LiveGateway& live, GatewayOutcome& outcome) { serve(live, outcome); });
+// Each further round means that someone else wrote or revoked during the one before.
+constexpr int most_rounds = 4;
 
-    Strings strangers;
-    for (const auto& outcome : result_.gateways) {
-      append(result_.findings, outcome.findings);
-      if (outcome.gateway && !outcome.is_evidence) strangers.push_back(outcome.name);
-    }
-    append(result_.findings,
-           check_strangers(strangers, strangers.size() == found_.gateways.size()));
-    if (has_errors(result_.findings))
-      result_.status = std::max(result_.status, Status::check_failed);
-    if (reach_ != Reach::dry_run) observe();
-    return std::move(result_);
+bool has_failed_before(const ledger::Inventory& inventory, const std::string& gateway_id) {
+  return std::ranges::any_of(inventory.with(ledger::Standing::revoked), [&](const auto* record) {
+    return access::evidence_of(*record).at(gateway_id).failed;
+  });
+}
+
+// Terraform reads a gateway back after it writes. For a login that cannot, that word does for the
+// list, though not for the sessions, nor after an update that failed.
+void take_terraforms_word(const FoundGateway& found, const Standing& standing, const Site& site,
+                          const TerraformsPart& terraform, Sighting& seen) {
+  if (seen.gateway || !found.in_state || !terraform.succeeded) return;
+  const auto& inventory = standing.known.inventory;
+  if (!terraform.written.contains(found.address) && has_failed_before(inventory, seen.id)) return;
+  seen.gateway = found.in_state;
+  seen.at = site.ledger.now();
+  seen.write_failed = false;
+  if (!site.deployment.looks_at_sessions) {
+    seen.why_no_sessions = sessions_waived;
+  } else if (standing.roll->needs_sessions()) {
+    seen.findings.back().hint += how_to_waive_sessions;
+    return;
   }
+  seen.findings.clear();
+  seen.status = Status::fine;
+}
 
- private:
-  template <typename Step>
-  void on_each(const Step& step) {
-    for (std::size_t i = 0; i < found_.gateways.size(); ++i) {
-      auto& outcome = result_.gateways[i];
-      if (has_errors(outcome.findings)) continue;
-      try {
-        step(*found_.gateways[i], outcome);
-      } catch (const Error& error) {
-        append(outcome.findings, error.findings());
-        result_.status = std::max(result_.status, error.status());
-      }
-    }
+Sighting left_by(const TerraformsPart& terraform, const std::string& address) {
+  Sighting seen;
+  if (const auto found = terraform.written.find(address); found != terraform.written.end()) {
+    seen.added = found->second;
+    seen.written = terraform.succeeded;
   }
-
-  void observe() {
-    std::set<Thumbprint> added;
-    for (const auto& outcome : result_.gateways) {
-      if (!outcome.is_evidence) continue;
-      access::Observation seen{outcome.id, outcome.in_force, {}, outcome.update_failed()};
-      for (const auto* record : outcome.added) seen.newly_listed.insert(record->thumbprint);
-      added.insert(seen.newly_listed.begin(), seen.newly_listed.end());
-      result_.observations.push_back(std::move(seen));
-    }
-    if (result_.observations.empty()) return;
-    // The others' evidence alone would make a revocation look deployed. A mistyped id is left out,
-    // since nothing could ever put its failure right.
-    for (const auto& outcome : result_.gateways) {
-      if (!outcome.gateway && found_.is_in_state(outcome.id))
-        result_.observations.push_back({outcome.id, {}, added, true});
-    }
-  }
-
-  void serve(live::LiveGateway& live, GatewayOutcome& outcome) {
-    auto enforced = reach_ == Reach::dry_run ? live::Enforced{live.read()}
-                                             : live.enforce(inventory_, announce_);
-    outcome.gateway = enforced.gateway;
-    outcome.written = enforced.written;
-    outcome.findings = std::move(enforced.warnings);
-    outcome.is_evidence = found_.serves(*outcome.gateway, inventory_);
-    judge(outcome, enforced.added);
-    if (reach_ != Reach::lists && outcome.is_evidence &&
-        (reach_ == Reach::dry_run || outcome.gateway->health == gateway::Health::settled))
-      end_sessions_on(live, outcome, enforced.added);
-  }
-
-  // What was read back is held to the same rules as in `check-gateway`.
-  void judge(GatewayOutcome& outcome, std::set<Thumbprint>& added) const {
-    terraform::Snapshot deployed;
-    deployed.gateways[outcome.name] = {outcome.gateway, outcome.gateway};
-    const access::Assessment assessment(deployed, &inventory_, found_.gate);
-    const bool settled = outcome.gateway->health == gateway::Health::settled;
-    for (const auto& each : assessment.certificates) {
-      if (each.cause != access::Cause::revoked) continue;
-      const auto now = each.at(assessment.gateways.front()).before;
-      if (now == access::Acceptance::listed && settled) outcome.in_force.insert(each.thumbprint);
-      if (now == access::Acceptance::accepted && reach_ == Reach::dry_run)
-        added.insert(each.thumbprint);
-      if (added.contains(each.thumbprint)) outcome.added.push_back(each.record);
-    }
-    if (reach_ == Reach::dry_run || has_errors(outcome.findings)) return;
-    for (auto& finding : access::check_drift(assessment).findings) {
-      if (std::ranges::count(outcome.findings, finding.message, &Finding::message) == 0)
-        outcome.findings.push_back(std::move(finding));
-    }
-  }
-
-  // Not to see the sessions is a warning. To see one that must end, and fail to, is an error.
-  void end_sessions_on(live::LiveGateway& live, GatewayOutcome& outcome,
-                       const std::set<Thumbprint>& added) const {
-    const access::SessionRules rules(inventory_, found_.gate.now, outcome.id, added);
-    const auto people = rules.people_to_disconnect();
-    if (people.empty()) return;
-    live::Sessions sessions;
-    try {
-      sessions = live.sessions();
-    } catch (const Error& error) {
-      auto findings = as_warnings(error.findings());
-      findings.back().details.push_back("a session may still be open for " +
-                                        join(abridged(people), ", "));
-      append(outcome.findings, std::move(findings));
-    }
-    std::erase_if(sessions,
-                  [&](const auto& each) { return !rules.must_end(each.name, each.since); });
-    if (sessions.empty()) return;
-    if (reach_ != Reach::dry_run) throw_if_errors(live.disconnect(sessions).failures);
-    std::set<std::string> names;
-    for (const auto& session : sessions) names.insert(session.name);
-    outcome.disconnected = {names.begin(), names.end()};
-  }
-
-  const FoundGateways& found_;
-  const ledger::Inventory& inventory_;
-  Reach reach_;
-  const live::Announce& announce_;
-  Enforcement result_;
-};
+  seen.write_failed = std::ranges::count(terraform.failed, address) > 0;
+  return seen;
+}
 
 }  // namespace
 
-Enforcement enforce(const FoundGateways& found, const ledger::Inventory& inventory, Reach reach,
-                    const live::Announce& announce) {
-  return Enforcer(found, inventory, reach, announce).run();
+Standing::Standing(const Site& site, SeenState seen, bool needs_clients)
+    : known(site.ledger.revocations()), state(std::move(seen)) {
+  const auto& deployment = site.deployment;
+  append(known.unseen, keep_if_ours(state, deployment, known.inventory, needs_clients));
+  auto rules = deployment.rules_at(site.ledger.now());
+  rules.authorities = authorities = site.gateways.authorities(snapshot());
+  const auto& input = state.snapshot ? *state.snapshot : nothing;
+  assessment = std::make_unique<access::Assessment>(input, &known.inventory, rules);
+
+  // The state may hold certificates that a revocation covers, and that no entry names.
+  if (const auto change = access::revoke_covered(*assessment); !change.statements.empty()) {
+    known.inventory =
+        access::with_covered(access::preview(known.valid, change, rules.now), rules.now);
+    assessment = std::make_unique<access::Assessment>(input, &known.inventory, rules);
+  }
+  roll = std::make_unique<access::Roll>(*assessment);
+}
+
+access::Verdict Standing::verdict_on(access::Sightings sightings) const {
+  auto verdict = access::judge(*assessment, *roll, std::move(sightings));
+  verdict.add(known.findings);
+  verdict.add(known.unseen, Status::cannot_check);
+  if (const auto& unread = assessment->clients.unread(); !unread.empty())
+    verdict.add({access::unread_resources(unread)}, Status::cannot_check);
+  return verdict;
+}
+
+Outcome judge_file(const Site& site, terraform::Snapshot shown) {
+  const bool is_state = !shown.is_plan && shown.managed_resources > 0;
+  const bool is_terraforms = shown.is_plan || is_state;
+  auto standing = std::make_shared<Standing>(site, SeenState{shown}, false);
+  if (is_terraforms) site.gateways.crls.add_live(shown, standing->known.inventory);
+
+  const access::Assessment selection(shown, &standing->known.inventory,
+                                     standing->assessment->options);
+  access::GateResult scope;
+  auto findings = access::check_selection(selection, access::Side::before, scope);
+  access::Sightings sightings;
+  bool is_remembered = false;
+  for (const auto& [address, change, selected, index] : selection.gateways) {
+    if (!change->before || !selected) continue;
+    if (change->vanished) {
+      findings.push_back(failure(
+          "gateway-removed", address + " or its client configuration was removed outside Terraform",
+          "if that is not meant, `certledger apply` makes it again, with its list"));
+      continue;
+    }
+    is_remembered =
+        is_remembered || (is_state && change->before->delivery == gateway::Delivery::list_variable);
+    sightings.push_back({.name = address,
+                         .id = change->before->id,
+                         .address = address,
+                         .gateway = change->before,
+                         .at = site.ledger.now(),
+                         .why_no_sessions = "a file shows no sessions"});
+  }
+  if (sightings.empty() && findings.empty()) {
+    findings.push_back(failure("no-gateway", "the input shows no deployed point-to-site gateway",
+                               "give the output of `az network vnet-gateway show`, or a "
+                               "refresh-only plan of the state that holds the gateway"));
+  }
+  auto verdict = standing->verdict_on(std::move(sightings));
+  std::ranges::move(scope.left_out, std::back_inserter(verdict.scope.left_out));
+  verdict.add(std::move(findings));
+  if (is_remembered) {
+    verdict.add({failure("not-live",
+                         "a state says what Terraform last saw, and not what the gateway has now",
+                         "leave out the file, so that the gateway itself is read")},
+                Status::cannot_check);
+  }
+  return {std::move(standing), std::move(verdict)};
+}
+
+// Returns whether anything was written.
+bool Enforcer::visit_all(const Standing& standing, const Choice& reach_for, bool has_news,
+                         const TerraformsPart& terraform) {
+  const auto& inventory = standing.known.inventory;
+  const auto found = site_.gateways.find(standing.snapshot(), inventory);
+  std::atomic wrote = false;
+  const auto visit = [&](const FoundGateway& each, Sighting seen) {
+    const auto reach = reach_for(each, seen);
+    if (!reach) return seen;
+    const bool was_written = std::exchange(seen.written, false);
+    seen = Visit{site_,          inventory,
+                 *standing.roll, standing.authorities,
+                 *reach,         always_lists_sessions,
+                 has_news}
+               .at(each, std::move(seen));
+    if (seen.written) wrote = true;
+    seen.written = seen.written || was_written;
+    take_terraforms_word(each, standing, site_, terraform, seen);
+    return seen;
+  };
+
+  // An interrupt must reach the programs that the threads run, and leave nothing half written.
+  const sys::HeldInterrupts held;
+  std::vector<std::future<Sighting>> visits;
+  for (const auto& each : found) {
+    if (trace) each.live->trace = trace;
+    const auto known = std::ranges::find(sightings_, each.live->name(), &Sighting::name);
+    visits.push_back(std::async(
+        found.size() == 1 ? std::launch::deferred : std::launch::async, visit, std::cref(each),
+        known != sightings_.end() ? *known : left_by(terraform, each.address)));
+  }
+  sightings_.clear();
+  for (auto& each : visits) sightings_.push_back(each.get());
+  std::erase_if(sightings_, [](const Sighting& each) { return each.name.empty(); });
+  return wrote;
+}
+
+Outcome Enforcer::conclude(std::shared_ptr<const Standing> standing, bool may_have_none) {
+  const bool has_none = sightings_.empty();
+  auto verdict = standing->verdict_on(std::exchange(sightings_, {}));
+  if (has_none && !may_have_none) {
+    verdict.add(
+        {failure("no-gateway",
+                 standing->snapshot() != nullptr
+                     ? "neither the settings nor the state name a gateway that takes certificates"
+                     : "the settings name no gateway, and no state shows one",
+                 "name it with --gateway-id ID or --crl FILE, or in the settings")},
+        Status::cannot_check);
+  }
+  return {std::move(standing), std::move(verdict)};
+}
+
+// A job without a key may deploy what others have signed, and that is no failure.
+ledger::Entries Enforcer::record_evidence(const access::Verdict& verdict) {
+  auto change = access::evidence_from(verdict);
+  if (change.statements.empty()) return {};
+  try {
+    return site_.ledger.record([&](const ledger::Inventory&) { return change; },
+                               Ledger::Asking::never);
+  } catch (const Error& error) {
+    site_.announce(std::string("what was seen is not recorded in the ledger: ") + error.what());
+    return {};
+  }
+}
+
+Outcome Enforcer::look(SeenState state) {
+  auto standing = std::make_shared<const Standing>(site_, std::move(state), needs_clients);
+  visit_all(*standing, [](const FoundGateway&, Sighting&) { return Reach::look; }, true, {});
+  return conclude(std::move(standing), false);
+}
+
+void Enforcer::deliver_crls(const terraform::Snapshot& plan) {
+  if (std::ranges::none_of(plan.gateways, [](const auto& each) {
+        return each.second.before && each.second.before->delivery == gateway::Delivery::certledger;
+      }))
+    return;
+  const auto reach_for = [&](const FoundGateway& each, Sighting&) {
+    const bool is_terraforms = each.in_state || plan.crl.carriers.contains(each.address);
+    return is_terraforms ? std::nullopt : std::optional(Reach::write);
+  };
+  visit_all(Standing(site_, {plan}, false), reach_for, true, {});
+  // Whatever failed is tried again after the apply.
+  for (auto& each : sightings_) {
+    if (each.status == Status::fine) continue;
+    each.findings.clear();
+    each.status = Status::fine;
+    each.write_failed = false;
+  }
+}
+
+Outcome Enforcer::enforce(const SeenState& state, const std::optional<TerraformsPart>& terraform) {
+  const auto part = terraform.value_or(TerraformsPart());
+  // After a failed apply, someone should see why before that gateway is written to again.
+  const auto reach_for = [&](const FoundGateway& each, Sighting& seen) -> std::optional<Reach> {
+    if (terraform && !part.succeeded && each.in_state) return Reach::disconnect;
+    return seen.write_failed ? std::nullopt : std::optional(Reach::write);
+  };
+
+  // Nothing stops two writers at a gateway, so each write is followed by another look.
+  std::shared_ptr<const Standing> standing;
+  bool wrote = true;
+  for (int round = 0; wrote && round < most_rounds; ++round) {
+    auto next = std::make_shared<const Standing>(site_, state, needs_clients);
+    const bool has_news = !standing || next->roll->out().size() != standing->roll->out().size();
+    standing = std::move(next);
+    wrote = visit_all(*standing, reach_for, has_news, part);
+  }
+  auto outcome = conclude(std::move(standing), terraform.has_value());
+  if (wrote) {
+    outcome.verdict.add({failure("gateway-busy", "someone else keeps changing a gateway",
+                                 "wait for their change to end, and run `certledger enforce`")},
+                        Status::cannot_check);
+  }
+  outcome.evidence = record_evidence(outcome.verdict);
+  return outcome;
 }
 
 }  // namespace certledger::deploy

@@ -1,44 +1,79 @@
-// Puts a ledger's revocations on live gateways, and ends the sessions that they should end.
+// Brings the gateways into line with the ledger, or only looks at them, and gives the verdict.
+// `apply`, `enforce`, `revoke --now` and `check` all end here.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <optional>
 #include <set>
 
-#include "access/evidence.hpp"
-#include "deploy/live_gateways.hpp"
+#include "deploy/state.hpp"
+#include "deploy/visit.hpp"
 
 namespace certledger::deploy {
 
-struct GatewayOutcome {
-  std::string name;
-  std::string id;
-  gateway::GatewayPtr gateway;  // As it was last read. Null after an error that kept it unread.
-  bool written = false;
-  bool is_evidence = false;       // See FoundGateways::serves.
-  std::set<Thumbprint> in_force;  // The ledger's revocations that it was seen to refuse.
-  ledger::Records added;          // Those that its list lacked before.
-  Strings disconnected;           // People.
-  Findings findings;
+// Who should be out, at one moment.
+struct Standing {
+  Standing(const Site& site, SeenState seen, bool needs_clients);
+  Standing(const Standing&) = delete;
+  Standing& operator=(const Standing&) = delete;
+  ~Standing() = default;
 
-  [[nodiscard]] bool update_failed() const {
-    return gateway && gateway->health == gateway::Health::failed;
+  [[nodiscard]] const terraform::Snapshot* snapshot() const {
+    return state.snapshot ? &*state.snapshot : nullptr;
   }
+  // With what kept the ledger or the state from being seen.
+  [[nodiscard]] access::Verdict verdict_on(access::Sightings sightings) const;
+
+  Revocations known;
+  SeenState state;
+  std::vector<crypto::Certificate> authorities;
+  terraform::Snapshot nothing;
+  std::unique_ptr<access::Assessment> assessment;
+  std::unique_ptr<access::Roll> roll;
 };
 
-struct Enforcement {
-  std::vector<GatewayOutcome> gateways;
-  Findings findings;  // All of them: the search's, each gateway's, and those about the whole.
-  Status status = Status::fine;
-  std::vector<access::Observation> observations;  // What is worth recording as evidence.
+struct Outcome {
+  std::shared_ptr<const Standing> standing;  // The verdict points into it.
+  access::Verdict verdict;
+  ledger::Entries evidence;  // What was written to the ledger.
 };
 
-enum class Reach : std::uint8_t {
-  dry_run,  // `added` and `disconnected` say what would be done.
-  lists,
-  lists_and_sessions,
+// What Terraform has just done to the gateways whose lists it writes. Each is by address.
+struct TerraformsPart {
+  bool succeeded = false;
+  std::map<std::string, std::set<Thumbprint>> written;  // With what each newly lists.
+  Strings failed;
 };
 
-// One gateway's failure never stops another. The result points into `inventory`.
-Enforcement enforce(const FoundGateways& found, const ledger::Inventory& inventory, Reach reach,
-                    const live::Announce& announce);
+// The verdict on gateways that a file shows: Azure's own JSON, or a plan that has just read them.
+Outcome judge_file(const Site& site, terraform::Snapshot shown);
+
+// One gateway's failure or delay never holds back another.
+class Enforcer {
+ public:
+  explicit Enforcer(const Site& site) : site_(site) {}
+
+  // It changes nothing.
+  Outcome look(SeenState state);
+  // Writes the CRLs that Terraform has no part in, so that they need not wait for an apply.
+  void deliver_crls(const terraform::Snapshot& plan);
+  // Writes, looks again, and records the evidence.
+  Outcome enforce(const SeenState& state, const std::optional<TerraformsPart>& terraform = {});
+
+  bool needs_clients = false;  // See keep_if_ours.
+  bool always_lists_sessions = false;
+  live::Announce trace;
+
+ private:
+  using Choice = std::function<std::optional<Reach>(const FoundGateway&, access::Sighting& so_far)>;
+  bool visit_all(const Standing& standing, const Choice& reach_for, bool has_news,
+                 const TerraformsPart& terraform);
+  Outcome conclude(std::shared_ptr<const Standing> standing, bool may_have_none);
+  ledger::Entries record_evidence(const access::Verdict& verdict);
+
+  const Site& site_;
+  access::Sightings sightings_;
+};
 
 }  // namespace certledger::deploy

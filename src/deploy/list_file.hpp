@@ -7,26 +7,14 @@
 
 #include "checkout/open.hpp"
 #include "checkout/settings.hpp"
+#include "deploy/list_options.hpp"
 #include "gateway/capacity.hpp"
 #include "system/private_directory.hpp"
-#include "wiring/list_form.hpp"
 #include "terraform/module_input.hpp"
 #include "terraform/tfvars.hpp"
+#include "wiring/list_form.hpp"
 
 namespace certledger::deploy {
-
-struct ListOptions {
-  std::optional<std::string> output;  // By default beside the ledger.
-  std::optional<std::string> variable;
-  std::optional<terraform::Shape> shape;  // By default list, but a module's file stays one.
-  terraform::ModuleOptions module{.limit = gateway::azure_limit};
-  std::optional<bool> hcl;                       // By default as the output's name says.
-  std::vector<crypto::Certificate> other_roots;  // CAs whose certificates are left out.
-
-  [[nodiscard]] bool is_hcl() const {
-    return hcl.value_or(output.value_or("").ends_with(".tfvars"));
-  }
-};
 
 // `inventory` is the ledger's own, or a preview of it.
 std::string list_text(const checkout::ExaminedLedger& ledger, const ledger::Inventory& inventory,
@@ -61,6 +49,7 @@ struct DiscoveredList {
   ListOptions options;  // With all that was left open filled in.
   Path path;
   std::string variable;
+  std::string depends_on;  // FILE:LINE, if the module's call has one.
   bool exists = false;
   bool declared = false;  // The configuration here was seen to declare the variable.
   bool unused = false;    // There is a configuration here, and it does not even name the variable.
@@ -83,22 +72,10 @@ class Permit {
   sys::PrivateDirectory directory_;
 };
 
-struct RewrittenLists {
-  std::vector<Path> paths;
-  Findings warnings;
-};
-
-// A list that git tracks conflicts whenever two branches revoke. It is only derived from the
-// ledger, so it is written again, with its own variable, shape and format. `examined` is the ledger
-// as it was before its own repair, and holds the lock.
-RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_run,
-                            checkout::Prompter& prompter);
-
-// Those that git tracks in this ledger's repository.
-std::vector<Path> tracked_variable_files(const Path& ledger);
-// Brings the ledger's lists among `paths` up to date, after a command has changed the ledger from
-// the text `before`. An entry that the ledger never revoked stays.
-RewrittenLists rewrite_lists(const std::vector<Path>& paths, const checkout::VerifiedLedger& ledger,
-                             std::string before);
+// For tracked_lists.
+bool has_our_name(const Path& path);
+std::string text_of(const Path& path);
+std::set<Path> variables_files_in(const std::set<Path>& folders);
+bool lists_a_revoked_one(const wiring::Variables& file, const checkout::ExaminedLedger& ledger);
 
 }  // namespace certledger::deploy

@@ -10,23 +10,13 @@
 
 #include "access/assessment.hpp"
 #include "access/evidence.hpp"
+#include "checkout/git_commit.hpp"
+#include "live/crl_places.hpp"
 
 namespace certledger::deploy {
 namespace {
 
 constexpr std::int64_t soon_days = 30;
-
-std::optional<ledger::Entries> uncommitted_entries(const checkout::ExaminedLedger& opened) {
-  if (!opened.archive || !opened.repository) return std::nullopt;
-  const auto head = opened.repository->head();
-  const auto committed = opened.archive->document(
-      head ? history::blob_at(*opened.repository, *head, opened.file().path) : ObjectId());
-  std::unordered_set<EntryId> ids;
-  for (const auto& entry : committed.entries) ids.insert(entry->id);
-  auto entries = opened.judgement().valid;
-  std::erase_if(entries, [&](const auto& entry) { return ids.contains(entry->id); });
-  return entries;
-}
 
 ListState state_of_list(const Path& path, const checkout::ExaminedLedger& ledger) {
   const auto text = sys::read_file_if_exists(path, limits::input_bytes);
@@ -36,10 +26,12 @@ ListState state_of_list(const Path& path, const checkout::ExaminedLedger& ledger
 
 void note_deployment(const ledger::Record& record, LedgerStatus& status) {
   const auto evidence = access::evidence_of(record);
-  if (evidence.deployment == access::Deployment::pending)
-    status.undeployed.push_back(record.label());
-  for (const auto& gateway : evidence.failed)
-    status.undeployed.push_back(record.label() + ": the update of " + gateway + " failed");
+  if (evidence.rollout == access::Rollout::pending) status.undeployed.push_back(record.label());
+  for (const auto& [id, known] : evidence.gateways) {
+    if (known.failed)
+      status.undeployed.push_back(record.label() + ": the update of " +
+                                  id.substr(id.rfind('/') + 1) + " failed");
+  }
 }
 
 void note_person(const std::string& name, const access::Person& person, Time now,
@@ -64,9 +56,9 @@ void note_person(const std::string& name, const access::Person& person, Time now
 
 }  // namespace
 
-LedgerStatus status(checkout::ExaminedLedger& ledger, const StatusRequest& request) {
+LedgerStatus status(checkout::ExaminedLedger& ledger, const Deployment& deployment) {
   const auto& inventory = ledger.inventory();
-  LedgerStatus result;
+  LedgerStatus result{list_limit(deployment)};
   result.warnings = ledger.check_not_behind(false);
   append(result.warnings, as_warnings(access::check_no_failures(inventory)));
   append(result.warnings, as_warnings(access::check_doubts(inventory, ledger.now)));
@@ -76,27 +68,28 @@ LedgerStatus status(checkout::ExaminedLedger& ledger, const StatusRequest& reque
            checkout::check_merge_attribute(*ledger.repository, ledger.file().path));
   result.listed = inventory.with(ledger::Standing::revoked).size();
   result.prunable = gateway::prunable(inventory, ledger.now).size();
-  append(result.warnings, as_warnings(gateway::check_room("the list", result.listed, request.limit,
+  append(result.warnings, as_warnings(gateway::check_room("the list", result.listed, result.limit,
                                                           inventory, ledger.now)));
-  if (request.limit != 0) result.forecast = gateway::forecast(inventory, request.limit, ledger.now);
+  if (result.limit != 0) result.forecast = gateway::forecast(inventory, result.limit, ledger.now);
 
   const terraform::Snapshot nothing;
   const access::Assessment assessment(nothing, &inventory, {.now = ledger.now});
   for (const auto& [name, person] : assessment.people)
     note_person(name, person, ledger.now, result);
-  if (request.crl.file) {
+  if (deployment.crl.file) {
     Findings findings;
     try {
-      findings = live::Crls(request.crl, {}, ledger.now)
-                     .check_current(nullptr, access::with_covered(inventory, ledger.now));
+      const auto barred = access::with_covered(inventory, ledger.now);
+      for (const auto& [name, store] : live::CrlPlaces(deployment.crl, {}).stores(nullptr, barred))
+        append(findings, store->review().faults(name));
     } catch (const Error& error) {
       findings = error.findings();
     }
-    result.crl_is_current = findings.empty();
+    result.crl_is_current = !has_errors(findings);
     append(result.warnings, as_warnings(std::move(findings)));
   }
-  result.uncommitted = uncommitted_entries(ledger);
-  result.list = request.list.value_or(default_list_path(ledger));
+  result.uncommitted = checkout::uncommitted_entries(ledger);
+  result.list = deployment.list.output.value_or(default_list_path(ledger));
   result.list_state = state_of_list(result.list, ledger);
   return result;
 }

@@ -6,20 +6,15 @@
 #include <string>
 
 #include "checkout/open.hpp"
-#include "live/crls.hpp"
+#include "deploy/deployment.hpp"
 #include "gateway/capacity.hpp"
 
 namespace certledger::deploy {
 
-struct StatusRequest {
-  std::size_t limit = gateway::azure_limit;
-  std::optional<Path> list;  // By default beside the ledger.
-  live::CrlOptions crl;
-};
-
 enum class ListState : std::uint8_t { missing, stale, current };
 
 struct LedgerStatus {
+  std::size_t limit = 0;  // 0 for none.
   std::size_t listed = 0;
   std::size_t prunable = 0;
   std::optional<gateway::Forecast> forecast;  // Nothing without a limit.
@@ -35,6 +30,6 @@ struct LedgerStatus {
   Findings warnings;
 };
 
-LedgerStatus status(checkout::ExaminedLedger& ledger, const StatusRequest& request);
+LedgerStatus status(checkout::ExaminedLedger& ledger, const Deployment& deployment);
 
 }  // namespace certledger::deploy

@@ -85,7 +85,8 @@ NewLedger init(const InitRequest& request, const checkout::OpenOptions& options,
 
   const auto folder = escape_unplain(directory.filename().string(), "\\");
   const ledger::Init first{request.name.value_or(folder.empty() ? "ledger" : folder),
-                           key.key.line(), to_hex(crypto::random_bytes(16)), request.replaces};
+                           key.key.line(), to_hex(crypto::random_bytes(16)), request.replaces,
+                           request.note};
   const ledger::Author by{result.signer, sys::now(), key.key.fingerprint(), {}};
   const auto entry = signing::sign_entries(key, signing::chain_payloads({first}, by)).front();
   const auto text =

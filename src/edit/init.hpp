@@ -14,6 +14,7 @@ struct InitRequest {
   std::optional<EntryId> replaces;
   std::optional<std::string> key;
   bool dry_run = false;
+  std::string note;
 };
 
 struct NewLedger {

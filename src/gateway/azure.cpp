@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "gateway/serials.hpp"
 
 namespace certledger::gateway {
 
@@ -14,8 +15,9 @@ Refusals AzureGateway::refusals(const Identities&) const {
   return all;
 }
 
-Findings AzureGateway::check_list(const std::string& address) const {
-  Findings findings;
+Findings AzureGateway::check_list(const std::string& address, const ledger::Inventory& inventory,
+                                  Time now) const {
+  auto findings = check_bare_serials(address, inventory, now);
   for (const auto& listed : entries) {
     if (listed.thumbprint) continue;
     // The text itself is not shown: a wrong reference can put any secret there.

@@ -21,12 +21,17 @@ class AzureGateway final : public Gateway {
   explicit AzureGateway(bool is_virtual_wan = false) : virtual_wan(is_virtual_wan) {}
 
   [[nodiscard]] Refusals refusals(const Identities& known) const override;
-  [[nodiscard]] Findings check_list(const std::string& address) const override;
+  [[nodiscard]] Findings check_list(const std::string& address, const ledger::Inventory& inventory,
+                                    Time now) const override;
   [[nodiscard]] std::size_t size() const override { return entries.size(); }
   // Virtual WAN publishes no limit.
-  [[nodiscard]] std::size_t capacity() const override { return virtual_wan ? 0 : azure_limit; }
-
-  [[nodiscard]] bool lists_thumbprints() const override { return true; }
+  [[nodiscard]] std::size_t capacity(std::optional<std::size_t> stated) const override {
+    return stated.value_or(virtual_wan ? 0 : azure_limit);
+  }
+  [[nodiscard]] std::string how_to_update() const override {
+    return "run `certledger enforce` or `certledger apply`; or `certledger tfvars`, and `terraform "
+           "apply`";
+  }
 
   std::vector<Listed> entries;
   bool virtual_wan;

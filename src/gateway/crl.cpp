@@ -10,6 +10,7 @@ namespace certledger::gateway {
 CrlGateway::CrlGateway(const crypto::Crls& crls, std::size_t limit, Findings found)
     : findings(std::move(found)), limit_(limit) {
   for (const auto& crl : crls) {
+    if (crl.next_update) expires = std::min(expires.value_or(*crl.next_update), *crl.next_update);
     auto& serials = lists_.emplace_back(issuer_of(crl), std::set<std::string>()).second;
     for (const auto& entry : crl.entries) serials.insert(crypto::serial_key(entry.serial));
   }
@@ -33,7 +34,7 @@ Refusals CrlGateway::refusals(const Identities& known) const {
   return all;
 }
 
-Findings CrlGateway::check_list(const std::string& address) const {
+Findings CrlGateway::check_list(const std::string& address, const ledger::Inventory&, Time) const {
   return about(address, findings);
 }
 
@@ -48,11 +49,30 @@ Findings about(const std::string& address, Findings findings) {
   return findings;
 }
 
-crypto::Crl dated(crypto::Crl crl, Time now, std::int64_t days) {
-  constexpr std::int64_t clock_skew = 300;
-  crl.this_update = {now.seconds - clock_skew};
-  crl.next_update = now.plus_days(days);
-  return crl;
+std::string CrlGateway::how_to_update() const {
+  return delivery == Delivery::crl_variable ? "run `certledger apply`"
+                                            : "run `certledger enforce` or `certledger apply`";
+}
+
+// A CRL names its CA itself, and refuses no other's certificates.
+bool CrlGateway::is_seen_to_trust(const Authorities& authorities,
+                                  const ledger::Issuer& issuer) const {
+  return roots.empty() || Gateway::is_seen_to_trust(authorities, issuer);
+}
+
+bool is_due(Time start, Time end, Time now) {
+  return end.seconds - now.seconds <
+         std::min((end.seconds - start.seconds) / 3, 60 * seconds_per_day);
+}
+
+Findings CrlReview::faults(const std::string& address) const {
+  auto found = about(address, before->findings);
+  if (!lacking.empty()) {
+    found.push_back(failure(
+        "crl-stale", address + " is stale: it lacks revocations that the ledger has",
+        before->how_to_update() + "; by hand, `certledger crl` writes a CRL", abridged(lacking)));
+  }
+  return found;
 }
 
 Finding lacks_crl_sign(const crypto::Certificate& ca) {

@@ -13,17 +13,25 @@
 namespace certledger::gateway {
 
 constexpr std::size_t aws_limit = 20'000;
+constexpr std::int64_t aws_delay_seconds = std::int64_t{4} * 3600;  // By its administrator guide.
 constexpr std::int64_t crl_days = 180;
-constexpr std::int64_t crl_renewal_days = 60;  // With less than this left, it is signed again.
+
+// Whether something that is valid for this period should be renewed: in the last third of its life,
+// but no earlier than 60 days before its end.
+bool is_due(Time start, Time end, Time now);
 
 class CrlGateway final : public Gateway {
  public:
   CrlGateway(const crypto::Crls& crls, std::size_t limit, Findings found);
 
   [[nodiscard]] Refusals refusals(const Identities& known) const override;
-  [[nodiscard]] Findings check_list(const std::string& address) const override;
+  [[nodiscard]] Findings check_list(const std::string& address, const ledger::Inventory& inventory,
+                                    Time now) const override;
   [[nodiscard]] std::size_t size() const override;
-  [[nodiscard]] std::size_t capacity() const override { return limit_; }
+  [[nodiscard]] std::size_t capacity(std::optional<std::size_t>) const override { return limit_; }
+  [[nodiscard]] std::string how_to_update() const override;
+  [[nodiscard]] bool is_seen_to_trust(const Authorities& authorities,
+                                      const ledger::Issuer& issuer) const override;
 
   Findings findings;  // Their messages continue "ADDRESS ".
 
@@ -48,6 +56,13 @@ struct CrlTerms {
   // An endpoint of AWS has a limit and roots of its own, and needs no CRL while nobody is revoked.
   bool is_endpoint = false;
   std::vector<crypto::Certificate> endpoint_roots;
+  Delivery delivery = Delivery::certledger;
+  // By default a new CRL lasts `crl_days`, or as long as the one that it replaces if that is
+  // longer.
+  std::optional<std::int64_t> days;
+  // The CAs that someone has asked about. Any other's CRL is then neither judged nor changed.
+  std::vector<ledger::Issuer> only;
+  bool sign_anyway = false;
 };
 
 struct UnsignedCrl {
@@ -66,14 +81,17 @@ struct CrlReview {
   std::vector<UnsignedCrl> to_sign;
   Strings lacking;  // Whether or not it can be signed.
   Strings due;      // Why there is something to deliver. Empty if there is not.
+
+  // All that is wrong with the live CRLs, where no rule compares their lists with the ledger.
+  [[nodiscard]] Findings faults(const std::string& address) const;
 };
 
 CrlReview review_crls(const crypto::Crls& live, const ledger::Inventory& inventory,
                       const CrlTerms& terms);
 
-// Valid from a little before `now`, since a server whose clock is behind refuses a CRL from its
-// future, and with it everyone.
-crypto::Crl dated(crypto::Crl crl, Time now, std::int64_t days);
+// What would keep an active certificate from being put on a CRL tonight.
+Findings check_can_revoke(const ledger::Inventory& inventory, const CrlTerms& terms);
+
 Finding lacks_crl_sign(const crypto::Certificate& ca);
 
 }  // namespace certledger::gateway

@@ -9,7 +9,10 @@
 namespace certledger::gateway {
 namespace {
 
-constexpr const char* sign_again = "run `certledger apply` or `certledger enforce`";
+constexpr const char* sign_again =
+    "run `certledger apply` or `certledger enforce`; by hand, `certledger crl` writes a CRL";
+// A server whose clock is behind refuses a CRL from its future, and with it everyone.
+constexpr std::int64_t crl_clock_skew = 300;
 constexpr const char* give_the_key =
     "give that CA's key with --ca-key, and its certificate with --ca if the state lacks it. If "
     "nothing trusts its root any more, an admin says so with `certledger retire`";
@@ -45,6 +48,7 @@ class CrlReviewer {
     for (const auto& crl : live_) place(crl);
     for (const auto& use : issuers_in(inventory_)) place(use);
     for (const auto& slot : slots_) consider(slot);
+    check_some_issuer_is_served();
     if (!terms_.is_endpoint && review_.kept.empty() && review_.to_sign.empty()) start_the_file();
     if (review_.kept.empty() && review_.to_sign.empty()) review_.due.clear();
     for (auto& finding : check_complete({incomplete_.begin(), incomplete_.end()})) {
@@ -80,7 +84,44 @@ class CrlReviewer {
            std::ranges::any_of(terms_.other_roots, under);
   }
 
+  [[nodiscard]] bool is_asked_for(const ledger::Issuer& issuer) const {
+    return std::ranges::any_of(terms_.only,
+                               [&](const auto& each) { return is_same_issuer(each, issuer); });
+  }
+
+  [[nodiscard]] crypto::Crl dated(crypto::Crl crl, const Slot& slot) const {
+    auto days = crl_days;
+    for (const auto* old : slot.live) {
+      const auto end = old->next_update.value_or(old->this_update);
+      days = std::max(days, (end.seconds - old->this_update.seconds) / seconds_per_day);
+    }
+    crl.this_update = {terms_.now.seconds - crl_clock_skew};
+    crl.next_update = terms_.now.plus_days(terms_.days.value_or(days));
+    return crl;
+  }
+
+  // OpenVPN only warns of a client whose own issuer has no CRL, and then admits it.
+  void check_some_issuer_is_served() {
+    const auto counts = [&](const Slot& slot) {
+      return terms_.only.empty() ? !slot.live.empty() : is_asked_for(slot.issuer);
+    };
+    const auto any = std::ranges::find_if(slots_, counts);
+    if (terms_.is_endpoint || any == slots_.end() || issuers_.empty() ||
+        (terms_.only.empty() && (has_errors(faults_) || !review_.to_sign.empty())) ||
+        std::ranges::any_of(slots_,
+                            [&](const Slot& slot) { return counts(slot) && slot.in_ledger; }))
+      return;
+    before_and_after(
+        failure("crl-missing-issuer",
+                fmt::format("refuses nobody: {} issued none of the ledger's certificates",
+                            any->issuer.name),
+                "make the CRL with the CA that issues the clients' certificates, which is one of "
+                "these, and not with its root",
+                abridged(issuers_)));
+  }
+
   [[nodiscard]] bool is_trusted(const ledger::Issuer& issuer) const {
+    if (!terms_.only.empty()) return is_asked_for(issuer);
     if (roots_.empty()) return !is_given_up(issuer);
     return authorities_.may_accept(*probe_, issuer);
   }
@@ -91,6 +132,8 @@ class CrlReviewer {
         std::make_shared<CrlGateway>(crls, terms_.is_endpoint ? aws_limit : 0, std::move(findings));
     made->roots = roots_;
     made->roots_known = !roots_.empty();
+    made->delivery = terms_.delivery;
+    made->delay_seconds = terms_.is_endpoint ? aws_delay_seconds : 0;
     return made;
   }
 
@@ -122,6 +165,7 @@ class CrlReviewer {
   }
 
   void place(const IssuerUse& use) {
+    issuers_.push_back(use.issuer.name);
     bool placed = false;
     for (auto& slot : slots_) {
       if (!is_same_issuer(slot.issuer, use.issuer)) continue;
@@ -138,10 +182,9 @@ class CrlReviewer {
   }
 
   static Finding no_key(const ledger::Issuer& issuer) {
-    return failure(
-        "crl-no-key",
-        fmt::format("cannot be signed: the key of the CA {} is not at hand", issuer.name),
-        give_the_key);
+    return failure("crl-no-key",
+                   fmt::format("cannot be signed without the key of the CA {}", issuer.name),
+                   give_the_key);
   }
 
   // A CRL that verifiers refuse does no harm if its CA is on its way out, with all its clients.
@@ -158,19 +201,21 @@ class CrlReviewer {
     Strings needs;
     const auto fault = [&](const char* code, const std::string& what) {
       needs.push_back(fmt::format("the CRL of {} {}", slot.issuer.name, what));
-      faults_.push_back(failure(code,
-                                fmt::format("has a CRL of {} that {}", slot.issuer.name, what),
-                                std::string(sign_again) + ": such a CRL locks everyone out"));
+      faults_.push_back(failure(
+          code, fmt::format("has a CRL of {} that {}", slot.issuer.name, what), sign_again));
     };
     if (!slot.forged.empty()) fault("crl-signature", "this CA did not sign");
-    if (!slot.has_active && !terms_.is_endpoint && (slot.ca == nullptr || !trusted)) return needs;
+    if (!slot.has_active && !terms_.is_endpoint && terms_.only.empty() &&
+        (slot.ca == nullptr || !trusted) && live_.size() > 1)
+      return needs;
     for (const auto* crl : slot.live) {
       if (crl->this_update > terms_.now) {
         fault("crl-not-yet-valid", "is not valid until " + crl->this_update.text());
       } else if (crl->next_update && *crl->next_update <= terms_.now) {
         fault("crl-expired", "expired at " + crl->next_update->text());
-      } else if (crl->next_update && *crl->next_update < terms_.now.plus_days(crl_renewal_days)) {
-        fault("crl-expiring", "expires soon, at " + crl->next_update->text());
+      } else if (crl->next_update && is_due(crl->this_update, *crl->next_update, terms_.now)) {
+        fault("crl-expiring",
+              "expires on " + crl->next_update->date() + ", and then nobody can connect");
       }
     }
     return needs;
@@ -201,8 +246,8 @@ class CrlReviewer {
     crypto::Crl crl;  // The latest one's number and date, without entries.
     std::map<std::string, crypto::CrlEntry> entries;
     std::map<std::string, std::size_t> times_listed;
-    Strings wishes;  // Reasons to sign that can wait for a key.
-    Strings strangers;
+    Strings optional_reasons;  // Reasons to sign that can wait for a key.
+    Strings unrecorded;
   };
 
   static Union union_of(const Slot& slot, const RevokedSerials& wanted) {
@@ -217,53 +262,62 @@ class CrlReviewer {
             all.entries.contains(serial))
           continue;
         if (wanted.pruned.contains(serial) && !wanted.active.contains(serial)) {
-          all.wishes.push_back(fmt::format("the serial {} is pruned", entry.serial));
+          all.optional_reasons.push_back(fmt::format("the serial {} is pruned", entry.serial));
           continue;
         }
         all.entries.emplace(serial, entry);
-        if (!wanted.active.contains(serial)) all.strangers.push_back("serial " + entry.serial);
+        if (!wanted.active.contains(serial)) all.unrecorded.push_back("serial " + entry.serial);
       }
     }
     return all;
   }
 
+  void keep(const Slot& slot) {
+    for (const auto* kept : {&slot.live, &slot.forged}) {
+      for (const auto* each : *kept) review_.kept.push_back(*each);
+    }
+  }
+
   void consider(const Slot& slot) {
     const bool trusted = is_trusted(slot.issuer);
     const bool present = !slot.live.empty() || !slot.forged.empty();
+    if (!terms_.only.empty() && !trusted) {
+      keep(slot);
+      return;
+    }
     if (terms_.is_endpoint && !trusted) {
       if (present) review_.due.push_back("it no longer needs the CRL of " + slot.issuer.name);
       return;
     }
     const bool has_use = slot.has_active && (!terms_.is_endpoint || !live_.empty());
-    if (!present && (!trusted || (slot.revoked.empty() && !has_use))) return;
+    if (!present && !terms_.sign_anyway && (!trusted || (slot.revoked.empty() && !has_use))) return;
 
     const auto wanted = revoked_serials(inventory_, slot.issuer);
     incomplete_.insert(wanted.incomplete.begin(), wanted.incomplete.end());
-    auto [crl, entries, times_listed, wishes, strangers] = union_of(slot, wanted);
-    if (!strangers.empty() && slot.in_ledger) {
+    auto [crl, entries, times_listed, optional_reasons, unrecorded] = union_of(slot, wanted);
+    if (!unrecorded.empty() && slot.in_ledger) {
       before_and_after(
           warning("unrecorded-revocation",
                   "revokes serials that the ledger does not know; they stay on the CRL",
                   "run `git pull`, or record them by giving the CRL to `certledger import`",
-                  abridged(strangers)));
+                  abridged(unrecorded)));
     }
-    if (slot.live.size() != 1) wishes.push_back("it needs one CRL of " + slot.issuer.name);
+    if (slot.live.size() != 1)
+      optional_reasons.push_back("it needs one CRL of " + slot.issuer.name);
     auto needs = check_validity(slot, trusted);
+    if (terms_.sign_anyway) needs.emplace_back("a new one was asked for");
     if (trusted)
       std::ranges::move(check_lacking(slot, wanted, times_listed), std::back_inserter(needs));
 
     const auto obstacle = why_it_cannot_sign(slot);
-    if (!obstacle && (!needs.empty() || !wishes.empty())) {
+    if (!obstacle && (!needs.empty() || !optional_reasons.empty())) {
       for (const auto& [serial, entry] : entries) crl.entries.push_back(entry);
-      review_.to_sign.push_back(
-          {slot.ca->certificate, dated(std::move(crl), terms_.now, crl_days)});
-      for (auto* reasons : {&needs, &wishes})
+      review_.to_sign.push_back({slot.ca->certificate, dated(std::move(crl), slot)});
+      for (auto* reasons : {&needs, &optional_reasons})
         std::ranges::move(*reasons, std::back_inserter(review_.due));
       return;
     }
-    for (const auto* kept : {&slot.live, &slot.forged}) {
-      for (const auto* each : *kept) review_.kept.push_back(*each);
-    }
+    keep(slot);
     if (!obstacle) return;
     unserved_.push_back(*obstacle);
     if (present && slot.has_active && slot.ca != nullptr &&
@@ -279,8 +333,8 @@ class CrlReviewer {
   void start_the_file() {
     for (const auto& slot : slots_) {
       if (!is_trusted(slot.issuer) || !unserved_.empty() || why_it_cannot_sign(slot)) continue;
-      review_.to_sign.push_back({slot.ca->certificate, dated({slot.issuer.name, slot.issuer.key_id},
-                                                             terms_.now, crl_days)});
+      review_.to_sign.push_back(
+          {slot.ca->certificate, dated({slot.issuer.name, slot.issuer.key_id}, slot)});
       review_.due.push_back("it needs one CRL of " + slot.issuer.name);
     }
     if (!unserved_.empty() && !has_errors(obstacles_)) obstacles_.push_back(unserved_.front());
@@ -295,6 +349,7 @@ class CrlReviewer {
   std::vector<Slot> slots_;
   crypto::Crls valid_;
   std::set<std::string> incomplete_;
+  Strings issuers_;  // Of the ledger's certificates.
   Findings faults_;
   Findings obstacles_;
   Findings unserved_;  // Why a CA with clients gets no CRL.
@@ -303,13 +358,30 @@ class CrlReviewer {
 
 }  // namespace
 
+Findings check_can_revoke(const ledger::Inventory& inventory, const CrlTerms& terms) {
+  auto tonight = inventory;
+  for (auto& [thumbprint, record] : tonight.records) {
+    if (record.is_active() && record.expires.value_or(terms.now) >= terms.now)
+      record.standing = ledger::Standing::revoked;
+  }
+  auto findings = CrlReviewer({}, tonight, terms).run().after->findings;
+  for (auto& finding : findings) {
+    finding.details.clear();
+    if (finding.code != "crl-missing-issuer") continue;
+    finding.code = "crl-no-key";
+    finding.message = "cannot be signed without the CA's key, so nobody could be revoked there";
+  }
+  return findings;
+}
+
 CrlReview review_crls(const crypto::Crls& live, const ledger::Inventory& inventory,
                       const CrlTerms& terms) {
   auto review = CrlReviewer(live, inventory, terms).run();
   auto& faults = review.before->findings;
   const bool is_needed = !review.due.empty() || has_errors(review.after->findings);
   if (live.empty() && !terms.is_endpoint && is_needed && !has_errors(faults))
-    faults.push_back(failure("crl-missing", "has no CRL, so OpenVPN admits nobody", sign_again));
+    faults.push_back(failure(
+        "crl-missing", "has no CRL, so a server that starts with it admits nobody", sign_again));
   return review;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -24,6 +25,15 @@ enum class UnknownListReason : std::uint8_t { none, until_apply, sensitive_body,
 // What became of the last update. Unless it is settled, the list that is shown may not be in force.
 enum class Health : std::uint8_t { settled, updating, failed };
 
+// How a list gets to a gateway when Terraform applies.
+enum class Delivery : std::uint8_t {
+  list_variable,  // Terraform writes it, from the list's variable.
+  crl_variable,   // Terraform writes it, from a CRL that certledger has signed.
+  certledger,     // Terraform has no part in it.
+};
+
+class Authorities;
+
 // All that a gateway can tell a certificate by.
 struct Identity {
   Thumbprint thumbprint;
@@ -41,12 +51,17 @@ class Gateway {
 
   // Those of `known` that its list names, and any other that it names by thumbprint.
   [[nodiscard]] virtual Refusals refusals(const Identities& known) const = 0;
-  // What is wrong with the list in itself, such as an entry that revokes nothing.
-  [[nodiscard]] virtual Findings check_list(const std::string& address) const = 0;
+  // What is wrong with the list in itself, such as an entry that revokes nothing, and which of the
+  // ledger's revocations it cannot express.
+  [[nodiscard]] virtual Findings check_list(const std::string& address,
+                                            const ledger::Inventory& inventory, Time now) const = 0;
   [[nodiscard]] virtual std::size_t size() const = 0;
-  [[nodiscard]] virtual std::size_t capacity() const = 0;  // 0 if no limit is known.
-  // Such a list comes from the list's variable, and cannot hold a bare serial.
-  [[nodiscard]] virtual bool lists_thumbprints() const { return false; }
+  // 0 if no limit is known. `stated` is the team's own figure for a list of thumbprints.
+  [[nodiscard]] virtual std::size_t capacity(std::optional<std::size_t> stated) const = 0;
+  // A hint for someone who finds that it lacks a revocation.
+  [[nodiscard]] virtual std::string how_to_update() const = 0;
+  [[nodiscard]] virtual bool is_seen_to_trust(const Authorities& authorities,
+                                              const ledger::Issuer& issuer) const;
 
   [[nodiscard]] bool takes_certificates() const {
     return authentication == Authentication::certificates;
@@ -60,6 +75,9 @@ class Gateway {
   bool roots_unreadable = false;
   UnknownListReason unknown_list = UnknownListReason::none;
   Health health = Health::settled;
+  Delivery delivery = Delivery::list_variable;
+  std::int64_t delay_seconds = 0;  // A list that it has taken may need so long to be in force.
+  std::optional<Time> expires;     // When its list does, and locks everyone out.
 
  protected:
   Gateway() = default;

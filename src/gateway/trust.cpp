@@ -81,6 +81,11 @@ bool Authorities::leads_to(const ledger::Issuer& issuer, const std::string& spki
   return chain_from(issuer).keys.contains(spki);
 }
 
+bool Gateway::is_seen_to_trust(const Authorities& authorities, const ledger::Issuer& issuer) const {
+  return std::ranges::any_of(
+      roots, [&](const auto& root) { return authorities.leads_to(issuer, root.spki); });
+}
+
 bool trusts(const Gateway& gateway, const std::string& spki) {
   return std::ranges::find(gateway.roots, spki, &crypto::Certificate::spki) != gateway.roots.end();
 }

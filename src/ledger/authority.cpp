@@ -286,7 +286,9 @@ Entries with_orphans_under(const std::vector<EntryId>& heads, Entries entries) {
 }  // namespace
 
 Role role_needed(Action action) {
-  return action == Action::add || action == Action::revoke ? Role::writer : Role::admin;
+  const bool is_routine =
+      action == Action::add || action == Action::revoke || action == Action::evidence;
+  return is_routine ? Role::writer : Role::admin;
 }
 
 void tolerate_late_entries(Findings& findings) {

@@ -98,6 +98,20 @@ void gather_revokes(const Entries& valid, Inventory& inventory) {
   }
 }
 
+void gather_evidence(const Entries& valid, Inventory& inventory) {
+  for (const auto& entry : valid) {
+    const auto* seen = entry->as<Evidence>();
+    if (seen == nullptr) continue;
+    std::set<Thumbprint> named(seen->refused.begin(), seen->refused.end());
+    named.insert(seen->disconnected.begin(), seen->disconnected.end());
+    named.insert(seen->failed.begin(), seen->failed.end());
+    for (const auto& thumbprint : named) {
+      if (const auto found = inventory.records.find(thumbprint); found != inventory.records.end())
+        found->second.evidence.push_back(entry);
+    }
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(Standing standing) {
@@ -189,6 +203,7 @@ Inventory take_inventory(const Entries& valid, Time now) {
   }
   follow_last_seen(valid, inventory);
   gather_revokes(valid, inventory);
+  gather_evidence(valid, inventory);
   for (auto& [thumbprint, record] : inventory.records) {
     record.thumbprint = thumbprint;
     settle_issuer(record, inventory);

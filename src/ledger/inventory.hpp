@@ -44,7 +44,8 @@ struct Record {
   bool retired = false;           // Its standing is `pruned` only because its root was retired.
   bool newer_than_state = false;  // Terraform first held it after `Inventory::state` was recorded.
   Entries adds;                   // By id.
-  Entries revokes;  // In the ledger's order, with those that only report on a deployment.
+  Entries revokes;   // In the ledger's order, with those that only report on a deployment.
+  Entries evidence;  // Those that name it, in the ledger's order.
   std::optional<Revoke>
       revocation;   // The one whose reason counts: a key compromise, else the lowest id.
   Time revoked_at;  // The earliest.

@@ -1,6 +1,7 @@
 #include "ledger/schema.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "crypto/crl.hpp"
 #include "crypto/digest.hpp"
@@ -142,14 +143,29 @@ Role decode_role(const Fields& in) {
   return role;
 }
 
+std::vector<Thumbprint> decode_thumbprints(const Fields& in, std::string_view key) {
+  std::vector<Thumbprint> all;
+  for (const auto& each : in.optional<Array>(key).value_or(Array()))
+    all.push_back(in.id<Thumbprint>(key, std::get_if<std::string>(&each.data)));
+  return all;
+}
+
+Evidence decode_evidence(const Fields& in) {
+  const auto sorted = [&](std::string_view key) {
+    auto all = decode_thumbprints(in, key);
+    std::ranges::sort(all);
+    return all;
+  };
+  return {in.required("name"), in.required("gateway"), in.required<Time>("seen"),
+          sorted("refused"),   sorted("disconnected"), in.texts("ended"),
+          sorted("failed"),    in.text("failure")};
+}
+
 Retire decode_retire(const Fields& in) {
   Retire retire{in.required("name"), in.text("subject"), in.hex("spki", Case::lower, 64),
                 in.hex("ski", Case::lower)};
   in.check(!retire.spki.empty(), "spki", "is missing");
-  if (const auto* covers = in.get<Array>("covers")) {
-    for (const auto& each : *covers)
-      retire.covers.push_back(in.id<Thumbprint>("covers", std::get_if<std::string>(&each.data)));
-  }
+  retire.covers = decode_thumbprints(in, "covers");
   return retire;
 }
 
@@ -197,6 +213,8 @@ Statement decode_action(Action action, const Fields& in, Entry& entry) {
       return decode_retire(in);
     case Action::revoke_serial:
       return decode_serial(in);
+    case Action::evidence:
+      return decode_evidence(in);
     case Action::unknown:
       break;
   }
@@ -204,8 +222,9 @@ Statement decode_action(Action action, const Fields& in, Entry& entry) {
 }
 
 Action action_named(std::string_view name) {
-  for (const auto action : {Action::init, Action::add, Action::revoke, Action::prune, Action::admit,
-                            Action::dismiss, Action::retire, Action::revoke_serial}) {
+  for (const auto action :
+       {Action::init, Action::add, Action::revoke, Action::prune, Action::admit, Action::dismiss,
+        Action::retire, Action::revoke_serial, Action::evidence}) {
     if (name == name_of(action)) return action;
   }
   return Action::unknown;
@@ -238,6 +257,12 @@ Array array_of(const Strings& texts) {
   return array;
 }
 
+Array array_of(const std::vector<Thumbprint>& thumbprints) {
+  Array array;
+  for (const auto& each : thumbprints) array.push_back({each.hex()});
+  return array;
+}
+
 void encode(const Init& init, Builder& out) {
   out.put("key", init.key).put("format", format_number).put("nonce", init.nonce);
   if (init.replaces) out.put("replaces", init.replaces->hex());
@@ -252,9 +277,7 @@ void encode(const Add& add, Builder& out) {
 
 void encode(const Revoke& revoke, Builder& out) {
   out.put("sha1", revoke.sha1.hex()).put("reason", std::string(name_of(revoke.reason)));
-  out.put("note", revoke.note)
-      .put("since", revoke.since)
-      .put("with_all_issued_until", revoke.issued_until);
+  out.put("since", revoke.since).put("with_all_issued_until", revoke.issued_until);
   if (revoke.tracked) out.put("tracked", true);
   out.put("enforced_on", array_of(revoke.enforced_on)).put("failed_on", array_of(revoke.failed_on));
 }
@@ -268,21 +291,23 @@ void encode(const Admit& admit, Builder& out) {
   out.put("key", admit.key).put("role", std::string(name_of(admit.role)));
 }
 
-void encode(const Dismiss& dismiss, Builder& out) {
-  out.put("key", dismiss.key).put("note", dismiss.note);
-}
+void encode(const Dismiss& dismiss, Builder& out) { out.put("key", dismiss.key); }
 
 void encode(const Retire& retire, Builder& out) {
-  Array covers;
-  for (const auto& thumbprint : retire.covers) covers.push_back({thumbprint.hex()});
   out.put("subject", retire.subject).put("spki", retire.spki).put("ski", retire.ski);
-  out.put("covers", covers);
+  out.put("covers", array_of(retire.covers));
 }
 
 void encode(const RevokeSerial& bare, Builder& out) {
   out.put("issuer", bare.issuer).put("aki", bare.aki).put("serial", bare.serial);
   out.put("reason", std::string(name_of(bare.reason)));
   out.put("since", bare.since).put("expires", bare.expires);
+}
+
+void encode(const Evidence& seen, Builder& out) {
+  out.put("gateway", seen.gateway).put("seen", seen.seen).put("refused", array_of(seen.refused));
+  out.put("disconnected", array_of(seen.disconnected)).put("ended", array_of(seen.ended));
+  out.put("failed", array_of(seen.failed)).put("failure", seen.failure);
 }
 
 void encode(const Unknown&, Builder&) { throw Malformed("its action is not known"); }
@@ -328,6 +353,9 @@ Entry decode_entry(const Table& table) {
     throw Malformed("by.parents is absent on init, and present on every other entry");
   }
   entry.statement = decode_action(kind, {action, parts.required<Table>(action)}, entry);
+  set_note(
+      entry.statement,
+      Fields(action, parts.required<Table>(action)).if_of_type<std::string>("note").value_or(""));
   if (kind == Action::unknown) entry.unknown = fmt::format("the action '{}'", action);
   if (cert != nullptr && entry.unknown.empty()) {
     if (kind != Action::add) throw Malformed("only an add has a cert");
@@ -340,6 +368,7 @@ std::string body_of(const Statement& statement) {
   Builder action;
   action.put("name", name_in(statement));
   std::visit([&](const auto& said) { encode(said, action); }, statement);
+  action.put("note", std::string(note_in(statement)));
   const auto* add = std::get_if<Add>(&statement);
   const auto cert = add != nullptr ? encode_facts(add->cert) : Table();
   return canonical_line(name_of(action_of(statement)), action.table()) +

@@ -12,8 +12,8 @@ namespace certledger::ledger {
 std::string_view name_of(Role role) { return role == Role::admin ? "admin" : "writer"; }
 
 std::string_view name_of(Action action) {
-  constexpr std::array names{"init",    "add",    "revoke",        "prune",  "admit",
-                             "dismiss", "retire", "revoke_serial", "unknown"};
+  constexpr std::array names{"init",    "add",    "revoke",        "prune",    "admit",
+                             "dismiss", "retire", "revoke_serial", "evidence", "unknown"};
   static_assert(names.size() == std::variant_size_v<Statement>);
   return names.at(static_cast<std::size_t>(action));
 }
@@ -52,6 +52,14 @@ std::string_view note_in(const Statement& statement) {
   return found;
 }
 
+void set_note(Statement& statement, const std::string& note) {
+  std::visit(
+      [&](auto& said) {
+        if constexpr (requires { said.note; }) said.note = note;
+      },
+      statement);
+}
+
 std::string revoked_by(const Statement& statement) {
   if (const auto* revoke = std::get_if<Revoke>(&statement)) return revoke->sha1.hex();
   const auto* bare = std::get_if<RevokeSerial>(&statement);
@@ -88,6 +96,19 @@ std::string describe_report(const Revoke& report) {
   return join(parts, ", and ");
 }
 
+static std::string describe_evidence(const Evidence& seen) {
+  Strings parts;
+  if (!seen.refused.empty())
+    parts.push_back("refuses " + counted(seen.refused.size(), "certificate"));
+  if (!seen.failed.empty())
+    parts.push_back("failed to take " + counted(seen.failed.size(), "revocation"));
+  if (!seen.ended.empty()) parts.push_back("has disconnected " + join(abridged(seen.ended), ", "));
+  if (parts.empty())
+    parts.push_back("has no session on " +
+                    counted(seen.disconnected.size(), "revoked certificate"));
+  return fmt::format("report that {} {}", seen.name, join(parts, ", and "));
+}
+
 std::string describe_action(const Statement& statement) {
   auto text = fmt::format("{} {}", name_of(action_of(statement)), name_in(statement));
   if (const auto* admit = std::get_if<Admit>(&statement))
@@ -96,6 +117,7 @@ std::string describe_action(const Statement& statement) {
   if (const auto* retire = std::get_if<Retire>(&statement))
     return fmt::format("{} with {}", text, counted(retire->covers.size(), "certificate"));
   if (const auto* bare = std::get_if<RevokeSerial>(&statement)) return "revoke " + bare->label();
+  if (const auto* seen = std::get_if<Evidence>(&statement)) return describe_evidence(*seen);
   const auto thumbprint = certificate_in(statement);
   if (!thumbprint) return text;
   const auto label = fmt::format("{} ({})", name_in(statement), thumbprint->brief());

@@ -48,6 +48,7 @@ struct Init {
   std::string key;
   std::string nonce;
   std::optional<EntryId> replaces;
+  std::string note;
 };
 
 struct Add {
@@ -59,6 +60,7 @@ struct Add {
   bool runs_out = false;  // It was renewed, and may work until it expires if its holder stays.
   // It was issued after the revocation by name that has this `issued_until`, which spares it.
   std::optional<Time> issued_after;
+  std::string note;
 };
 
 struct Revoke {
@@ -70,7 +72,7 @@ struct Revoke {
   // The person `name` is revoked: so is every certificate that was issued to them until then.
   std::optional<Time> issued_until;
   bool tracked = false;  // Its writer records deployments, so the lack of one means something.
-  // An entry with either of these only reports on an earlier revocation, which it repeats.
+  // Older evidence: an entry with either of these only reports on the revocation that it repeats.
   Strings enforced_on;  // Gateways that were seen to refuse it.
   Strings failed_on;    // Gateways whose update with it failed.
 
@@ -82,12 +84,14 @@ struct Prune {
   Thumbprint sha1;
   Time expired;
   bool from_certificate = false;  // The admin had it, so this date overrules all others.
+  std::string note;
 };
 
 struct Admit {
   std::string name;
   std::string key;
   Role role = Role::writer;
+  std::string note;
 };
 
 struct Dismiss {
@@ -103,6 +107,7 @@ struct Retire {
   std::string spki;
   std::string ski;
   std::vector<Thumbprint> covers;
+  std::string note;
 };
 
 // A certificate of which only the serial is left. A CRL can refuse it, and a list of thumbprints
@@ -115,8 +120,22 @@ struct RevokeSerial {
   Reason reason = Reason::unspecified;
   std::optional<Time> since;
   std::optional<Time> expires;
+  std::string note;
 
   [[nodiscard]] std::string label() const;  // "ben (serial 5EED01)"
+};
+
+// What one run saw of one gateway. It changes no certificate's standing. Each list is sorted.
+struct Evidence {
+  std::string name;
+  std::string gateway;  // Its full id.
+  Time seen;
+  std::vector<Thumbprint> refused;
+  std::vector<Thumbprint> disconnected;  // No session was left that could be on these.
+  Strings ended;                         // The names whose sessions the run ended.
+  std::vector<Thumbprint> failed;        // The run could not get these refused.
+  std::string failure;                   // The code of what went wrong.
+  std::string note;
 };
 
 // An action of a newer certledger.
@@ -126,7 +145,7 @@ struct Unknown {
 
 // These two are in the same order.
 using Statement =
-    std::variant<Init, Add, Revoke, Prune, Admit, Dismiss, Retire, RevokeSerial, Unknown>;
+    std::variant<Init, Add, Revoke, Prune, Admit, Dismiss, Retire, RevokeSerial, Evidence, Unknown>;
 enum class Action : std::uint8_t {
   init,
   add,
@@ -136,6 +155,7 @@ enum class Action : std::uint8_t {
   dismiss,
   retire,
   revoke_serial,
+  evidence,
   unknown
 };
 using Statements = std::vector<Statement>;
@@ -153,6 +173,7 @@ const std::string& name_in(const Statement& statement);
 std::optional<Thumbprint> certificate_in(const Statement& statement);
 std::string_view key_in(const Statement& statement);
 std::string_view note_in(const Statement& statement);
+void set_note(Statement& statement, const std::string& note);
 // The same text for two statements that revoke the same thing, and none for any other action.
 std::string revoked_by(const Statement& statement);
 

@@ -6,6 +6,8 @@
 
 #include "base/limits.hpp"
 #include "live/crl_store.hpp"
+#include "system/files.hpp"
+#include "system/process.hpp"
 #include "terraform/input.hpp"
 
 namespace certledger::live {

@@ -53,14 +53,9 @@ class LiveAzure final : public LiveGateway {
   [[nodiscard]] std::string id() const override { return lower(resource_.id()); }
   gateway::GatewayPtr read() override { return fetch().gateway; }
 
-  void start(const ledger::Inventory& inventory, const Announce& announce) override {
-    const auto& reading = fetch();
-    is_done_ = reading.gateway->health != Health::updating && !write(reading, inventory, announce);
-  }
-
   Enforced enforce(const ledger::Inventory& inventory, const Announce& announce) override {
     const auto began = sys::now().seconds;
-    for (bool done = std::exchange(is_done_, false); !done;) {
+    for (bool done = false; !done;) {
       const auto& reading = wait_for_update(began, announce);
       done = (result_.written && reading.gateway->health == Health::failed) ||
              !write(reading, inventory, announce);
@@ -150,7 +145,7 @@ class LiveAzure final : public LiveGateway {
   }
 
   [[nodiscard]] std::size_t limit_of(const AzureGateway& gateway) const {
-    return limit_.value_or(gateway.capacity());
+    return gateway.capacity(limit_);
   }
 
   [[nodiscard]] std::vector<gateway::Listed> additions(const AzureGateway& gateway,
@@ -253,7 +248,6 @@ class LiveAzure final : public LiveGateway {
   Enforced result_;
   std::string replaced_etag_;
   int writes_ = 0;
-  bool is_done_ = false;  // `start` found nothing to write.
 };
 
 }  // namespace

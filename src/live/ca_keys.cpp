@@ -6,11 +6,13 @@
 #include "base/limits.hpp"
 #include "crypto/reader.hpp"
 #include "system/files.hpp"
+#include "system/process.hpp"
 
 namespace certledger::live {
 
-CaKeys::CaKeys(CrlOptions options, Time now, std::vector<crypto::Certificate> other_roots)
-    : options_(std::move(options)), terms_{.now = now, .other_roots = std::move(other_roots)} {}
+CaKeys::CaKeys(CrlOptions options, std::vector<crypto::Certificate> other_roots)
+    : options_(std::move(options)),
+      terms_{.other_roots = std::move(other_roots), .days = options_.days} {}
 
 void CaKeys::take_keys(const Strings& texts) { unread_keys_.insert(texts.begin(), texts.end()); }
 
@@ -34,7 +36,7 @@ void CaKeys::take(const crypto::Certificate& ca, bool leaves) {
   }
 }
 
-void CaKeys::read_files() {
+void CaKeys::read_ca_files() {
   for (const auto& file : std::exchange(options_.ca_files, {})) {
     const auto bytes = sys::read_input(file, limits::input_bytes);
     auto found = reading(file, [&] { return crypto::read_material(bytes); }).certificates;
@@ -45,6 +47,9 @@ void CaKeys::read_files() {
     }
     for (const auto& ca : found) take(ca, false);
   }
+}
+
+void CaKeys::read_key_files() {
   for (const auto& file : std::exchange(options_.key_files, {})) {
     const auto bytes = sys::read_input(file, limits::key_bytes);
     const auto key = reading(file, [&] {
@@ -56,8 +61,19 @@ void CaKeys::read_files() {
   }
 }
 
+std::vector<crypto::Certificate> CaKeys::certificates() {
+  const std::scoped_lock lock(mutex_);
+  read_ca_files();
+  std::vector<crypto::Certificate> all;
+  for (const auto& ca : terms_.authorities) all.push_back(ca.certificate);
+  return all;
+}
+
 gateway::CrlTerms CaKeys::terms() {
-  read_files();
+  const std::scoped_lock lock(mutex_);
+  terms_.now = sys::now();
+  read_ca_files();
+  read_key_files();
   for (const auto& text : std::exchange(unread_keys_, {})) {
     try {
       const crypto::CaKey key(text, {});
@@ -66,15 +82,15 @@ gateway::CrlTerms CaKeys::terms() {
       continue;  // If it is needed, the review says that it is not at hand.
     }
   }
-  auto strangers = key_files_;
+  auto unmatched = key_files_;
   for (auto& ca : terms_.authorities) {
     ca.has_key = key_of(ca.certificate) != nullptr;
-    strangers.erase(ca.certificate.spki);
+    unmatched.erase(ca.certificate.spki);
   }
-  if (strangers.empty()) return terms_;
+  if (unmatched.empty()) return terms_;
   Strings names;
   for (const auto& ca : terms_.authorities) names.push_back(ca.certificate.subject);
-  throw bad_input(strangers.begin()->second + " is not the key of any CA at hand",
+  throw bad_input(unmatched.begin()->second + " is not the key of any CA at hand",
                   "give the CA's own key, and its certificate with --ca if the state lacks it",
                   abridged(names));
 }
@@ -84,17 +100,17 @@ const crypto::CaKey* CaKeys::key_of(const crypto::Certificate& ca) const {
   return found == keys_.end() ? nullptr : &found->second;
 }
 
-crypto::Crls CaKeys::sign(const gateway::CrlReview& review) const {
+crypto::Crls CaKeys::sign(const gateway::CrlReview& review) {
+  const std::scoped_lock lock(mutex_);
   auto all = review.kept;
-  for (const auto& [ca, crl] : review.to_sign) all.push_back(sign_next(crl, ca, *key_of(ca)));
+  for (auto [ca, crl] : review.to_sign) {
+    // The clock keeps the number rising where there is no earlier CRL to count from.
+    crl.number = crypto::next_crl_number(crl.number, sys::now_in_microseconds());
+    all.push_back(key_of(ca)->sign(crl, ca));
+  }
   std::ranges::stable_sort(
       all, {}, [](const crypto::Crl& crl) { return std::tie(crl.issuer, crl.authority_key_id); });
   return all;
-}
-
-crypto::Crl sign_next(crypto::Crl crl, const crypto::Certificate& ca, const crypto::CaKey& key) {
-  crl.number = crypto::next_crl_number(crl.number, sys::now_in_microseconds());
-  return key.sign(crl, ca);
 }
 
 }  // namespace certledger::live

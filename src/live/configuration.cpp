@@ -76,6 +76,13 @@ std::size_t default_limit(const Path& root) {
   return has_virtual_wan ? 0 : gateway::azure_limit;
 }
 
+bool has_terraform(const Path& folder) {
+  return std::ranges::any_of(sys::list_directory(folder), [](const std::string& name) {
+    return selected_by(
+        {"*.tf", "*.tf.json", "*.tofu", "*.tofu.json", "*.tfstate", "terragrunt.hcl*"}, name);
+  });
+}
+
 Path terraform_data_folder() { return sys::environment("TF_DATA_DIR").value_or(".terraform"); }
 
 }  // namespace certledger::live

@@ -22,6 +22,8 @@ std::optional<std::string> module_depends_on_line();
 // How long a list may be if nobody says: 0, for no limit, if the only gateways are Virtual WAN's.
 std::size_t default_limit(const Path& root = ".");
 
+bool has_terraform(const Path& folder);  // A configuration, a state or Terragrunt's unit.
+
 // Terraform's own folder for the current directory.
 Path terraform_data_folder();
 

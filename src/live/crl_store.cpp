@@ -12,12 +12,13 @@
 #include "gateway/capacity.hpp"
 #include "gateway/serials.hpp"
 #include "system/files.hpp"
+#include "system/process.hpp"
 
 namespace certledger::live {
 namespace {
 
 constexpr int most_crl_writes = 3;
-constexpr int pending_seconds = 600;
+
 constexpr int unchanged_seconds = 5;  // A read may briefly show what a write has replaced.
 
 gateway::Refusals refused_by(const gateway::Gateway& gateway, const ledger::Inventory& inventory) {
@@ -36,7 +37,14 @@ class CrlFile final : public CrlStore {
     sys::make_directories(directory, true);
     sys::DirectoryLock lock(directory);
     lock.acquire();
+    place.seen->reset();
     return CrlStore::enforce(inventory, announce);
+  }
+
+  [[nodiscard]] std::string left_to_do() const override {
+    return "Get it to each server, unless the server reads this very file. A session that is open "
+           "there "
+           "goes on until you end it, as with `kill NAME` on OpenVPN's management interface.";
   }
 
  private:
@@ -53,6 +61,7 @@ class CrlFile final : public CrlStore {
 gateway::CrlReview review_stored(const CrlPlace& place, const StoredCrls& stored,
                                  const ledger::Inventory& inventory) {
   auto terms = place.signer->terms();
+  terms.delivery = place.delivery;
   terms.is_endpoint = place.endpoint_roots.has_value();
   if (place.endpoint_roots) terms.endpoint_roots = *place.endpoint_roots;
   auto review = gateway::review_crls(stored.crls, inventory, terms);
@@ -68,7 +77,7 @@ gateway::CrlReview review_stored(const CrlPlace& place, const StoredCrls& stored
                                               "run `certledger apply` or `certledger enforce`"));
   }
   review.before->id = review.after->id = place.id;
-  if (stored.is_pending) review.before->health = gateway::Health::updating;
+
   return review;
 }
 
@@ -78,22 +87,26 @@ const StoredCrls& CrlStore::last_read() {
 }
 
 gateway::GatewayPtr CrlStore::read() {
-  return review_stored(place, place.seen->emplace(fetch()), *place.inventory).before;
+  auto stored = fetch();
+  auto& seen = *place.seen;
+  if (!seen || !stored.is_pending || seen->replaced != crypto::pem_of(stored.crls))
+    seen = std::move(stored);
+  return review().before;
 }
 
-const StoredCrls& CrlStore::fetch_settled(const Announce& announce, const std::string* replaced) {
+// A CRL that is pending has been accepted, and is not waited for: that can take hours.
+StoredCrls CrlStore::read_back(const crypto::Crls& written, const StoredCrls& replaced,
+                               const Announce& announce) {
+  const auto old = replaced.replaced.value_or(crypto::pem_of(replaced.crls));
   for (int waited = 0;; ++waited) {
-    const auto& stored = place.seen->emplace(fetch());
-    const bool unchanged = replaced != nullptr && crypto::pem_of(stored.crls) == *replaced;
-    if (!stored.is_pending && !unchanged) return stored;
-    if (waited >= (stored.is_pending ? pending_seconds : unchanged_seconds) ||
-        sys::HeldInterrupts::pending()) {
-      throw refused("not-deployed",
-                    name() + (stored.is_pending ? " still has its CRL pending"
-                                                : " took the new CRL, but still shows the old one"),
+    auto stored = fetch();
+    if (replaced.is_der || crypto::pem_of(stored.crls) != old) return stored;
+    if (stored.is_pending) return {written, true, false, old};
+    if (waited >= unchanged_seconds || sys::HeldInterrupts::pending()) {
+      throw refused("not-deployed", name() + " took the new CRL, but still shows the old one",
                     "run `certledger enforce` again in a few minutes");
     }
-    if (waited % 30 == 0) announce("waiting for the CRL of " + name());
+    if (waited == 0) announce("waiting for the CRL of " + name());
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
 }
@@ -101,7 +114,7 @@ const StoredCrls& CrlStore::fetch_settled(const Announce& announce, const std::s
 // Nothing stops two writers at an endpoint, so what is read back is judged anew.
 Enforced CrlStore::enforce(const ledger::Inventory& inventory, const Announce& announce) {
   Enforced result;
-  auto stored = fetch_settled(announce, nullptr);
+  auto stored = last_read();
   auto review = review_stored(place, stored, inventory);
   const auto before = refused_by(*review.before, inventory);
   for (int writes = 0; !review.due.empty(); ++writes) {
@@ -110,34 +123,30 @@ Enforced CrlStore::enforce(const ledger::Inventory& inventory, const Announce& a
                     "stop that job, and run `certledger enforce` again", abridged(review.due));
     }
     throw_if_errors(gateway::check_room("the CRL of " + name(), review.after->size(),
-                                        review.after->capacity(), inventory, sys::now()));
-    const auto old = crypto::pem_of(stored.crls);
-    append(result.warnings, put(crypto::pem_of(place.signer->sign(review)), announce));
+                                        review.after->capacity({}), inventory, sys::now()));
+    const auto crls = place.signer->sign(review);
+    append(result.warnings, put(crypto::pem_of(crls), announce));
     result.written = true;
-    stored = fetch_settled(announce, stored.is_der ? nullptr : &old);
+    stored = place.seen->emplace(read_back(crls, stored, announce));
     review = review_stored(place, stored, inventory);
   }
   for (const auto& [thumbprint, unnamed] : refused_by(*review.before, inventory)) {
     if (!before.contains(thumbprint)) result.added.insert(thumbprint);
   }
-  has_added_ = !result.added.empty();
+
   // What is still wrong is what signing could not cure, and only these findings say why.
   review.before->findings.clear();
-  append(result.warnings, review.after->check_list(name()));
+  append(result.warnings, gateway::about(name(), review.after->findings));
   result.gateway = review.before;
   return result;
 }
 
-// The server itself soon ends the sessions of those whom an earlier CRL had.
-Sessions CrlStore::sessions() {
-  if (!has_added_) return {};
-  throw cannot_check(
-      "the sessions of a server that reads " + name() + " cannot be listed",
-      "OpenVPN ends one when it next renegotiates, by default within an hour. To end "
-      "it now, give its management interface `kill NAME`");
+Findings CrlStore::check_ready() {
+  auto terms = place.signer->terms();
+  terms.is_endpoint = place.endpoint_roots.has_value();
+  terms.endpoint_roots = place.endpoint_roots.value_or(terms.endpoint_roots);
+  return gateway::about(name(), gateway::check_can_revoke(*place.inventory, terms));
 }
-
-Disconnected CrlStore::disconnect(const Sessions&) { return {sessions()}; }
 
 std::unique_ptr<CrlStore> crl_file(CrlPlace place, const Path& path) {
   return std::make_unique<CrlFile>(std::move(place), path);

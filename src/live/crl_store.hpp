@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "live/ca_keys.hpp"
+#include "live/gateway.hpp"
 
 namespace certledger::live {
 
@@ -12,6 +13,8 @@ struct StoredCrls {
   crypto::Crls crls;
   bool is_pending = false;
   bool is_der = false;
+  // While an import is pending, an export may still show what it replaced, which is this.
+  std::optional<std::string> replaced;
 };
 
 struct CrlPlace {
@@ -21,6 +24,7 @@ struct CrlPlace {
   const ledger::Inventory* inventory = nullptr;
   std::optional<std::vector<crypto::Certificate>> endpoint_roots;  // Only of an endpoint.
   crypto::Crls inherited;  // From the endpoint that this one replaces.
+  gateway::Delivery delivery = gateway::Delivery::certledger;
   // The last reading, which several stores for one place share.
   std::shared_ptr<std::optional<StoredCrls>> seen = std::make_shared<std::optional<StoredCrls>>();
 };
@@ -36,10 +40,13 @@ class CrlStore : public LiveGateway {
   [[nodiscard]] std::string id() const override { return place.id; }
   gateway::GatewayPtr read() override;
   Enforced enforce(const ledger::Inventory& inventory, const Announce& announce) override;
-  Sessions sessions() override;
-  Disconnected disconnect(const Sessions& sessions) override;
+  // For a place that has `left_to_do`. One with a server behind it has its own.
+  Sessions sessions() override { return {}; }
+  Disconnected disconnect(const Sessions&) override { return {}; }
 
+  Findings check_ready() override;
   const StoredCrls& last_read();
+  gateway::CrlReview review() { return review_stored(place, last_read(), *place.inventory); }
 
   CrlPlace place;
 
@@ -48,15 +55,16 @@ class CrlStore : public LiveGateway {
   virtual Findings put(const std::string& pem, const Announce& announce) = 0;
 
  private:
-  const StoredCrls& fetch_settled(const Announce& announce, const std::string* replaced);
-
-  bool has_added_ = false;
+  StoredCrls read_back(const crypto::Crls& written, const StoredCrls& replaced,
+                       const Announce& announce);
 };
 using CrlStores = std::map<std::string, std::unique_ptr<CrlStore>>;  // By address.
 
 std::unique_ptr<CrlStore> crl_file(CrlPlace place, const Path& path);
 std::unique_ptr<CrlStore> aws_endpoint(CrlPlace place, const std::string& id);
 
+// "cvpn-endpoint-0123456789abcdef0", or an ARN that ends in one.
+bool is_aws_endpoint(std::string_view id);
 // "cvpn-endpoint-…" of an id or an ARN.
 std::string_view endpoint_name(std::string_view id);
 

@@ -15,7 +15,10 @@ class CarriedCrl final : public CrlStore {
   CarriedCrl(CrlPlace where, crypto::Crls crls, std::string variable)
       : CrlStore(std::move(where)), crls_(std::move(crls)), variable_(std::move(variable)) {}
 
-  Enforced enforce(const ledger::Inventory&, const Announce&) override { throw only_by_apply(); }
+  [[nodiscard]] std::string left_to_do() const override {
+    return "Terraform has delivered it there. A session that is open on the server goes on until "
+           "you end it.";
+  }
 
  private:
   [[nodiscard]] Error only_by_apply() const {
@@ -64,7 +67,11 @@ class OurCrls {
 }  // namespace
 
 CrlPlace CrlVariable::place(const std::string& where, const ledger::Inventory& inventory) const {
-  return {where, lower("crl:" + where), signer_, &inventory};
+  return {.name = where,
+          .id = lower("crl:" + where),
+          .signer = signer_,
+          .inventory = &inventory,
+          .delivery = gateway::Delivery::crl_variable};
 }
 
 gateway::CrlReview CrlVariable::review_delivered(const terraform::Snapshot& snapshot,
@@ -76,11 +83,12 @@ gateway::CrlReview CrlVariable::review_delivered(const terraform::Snapshot& snap
   return review_stored(place(address(), inventory), all, inventory);
 }
 
-void CrlVariable::offer(Terraform& terraform, const ledger::Inventory& inventory) {
-  if (!state_) state_ = terraform.pull_state({}).value_or(terraform::Snapshot());
+void CrlVariable::offer(Terraform& terraform, const ledger::Inventory& inventory,
+                        OwnVariables& variables) {
+  if (!state_) state_ = terraform.pull_state().value_or(terraform::Snapshot());
   signer_->take_authorities(*state_);
   offered_ = signer_->sign(review_delivered(*state_, inventory));
-  terraform.set_variable(name_, crypto::pem_of(offered_));
+  variables.texts[name_] = crypto::pem_of(offered_);
 }
 
 bool CrlVariable::is_outdated(const ledger::Inventory& inventory) const {
@@ -104,6 +112,7 @@ gateway::Gateways CrlVariable::carriers(const terraform::Snapshot& snapshot,
                                   carrier.forgotten};
     if (change.before && !change.after && carrier.unknown) {
       const auto unknown = std::make_shared<gateway::CrlGateway>(crypto::Crls(), 0, Findings());
+      unknown->delivery = gateway::Delivery::crl_variable;
       unknown->unknown_list = gateway::UnknownListReason::until_apply;
       change.after = unknown;
     }
@@ -151,17 +160,17 @@ void CrlVariable::add_to(terraform::Snapshot& snapshot, const ledger::Inventory&
     gateways[address()] = {nullptr, wanted.after};
 }
 
-CrlStores CrlVariable::stores(const terraform::Snapshot* snapshot,
+CrlStores CrlVariable::stores(const terraform::Snapshot& snapshot,
                               const ledger::Inventory& inventory) const {
   CrlStores all;
   const auto put = [&](const std::string& where, crypto::Crls crls) {
     all[where] = std::make_unique<CarriedCrl>(place(where, inventory), std::move(crls), name_);
   };
-  if (snapshot != nullptr) {
-    const OurCrls ours(*signer_, inventory);
-    for (const auto& [where, carrier] : snapshot->crl.carriers) {
-      if (auto crls = ours.in(carrier.before); !crls.empty()) put(where, std::move(crls));
-    }
+  const OurCrls ours(*signer_, inventory);
+  for (const auto& [where, carrier] : snapshot.crl.carriers) {
+    // A tainted resource has the CRL that it failed to deliver.
+    if (auto crls = ours.in(carrier.before); !crls.empty())
+      put(where, carrier.is_tainted ? crypto::Crls() : std::move(crls));
   }
   if (all.empty()) put(address(), {});
   return all;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "live/crl_store.hpp"
+#include "live/terraform.hpp"
 
 namespace certledger::live {
 
@@ -11,11 +12,13 @@ class CrlVariable {
   CrlVariable(std::string name, std::shared_ptr<CaKeys> signer)
       : name_(std::move(name)), signer_(std::move(signer)) {}
 
-  void offer(Terraform& terraform, const ledger::Inventory& inventory);
+  // Gives the next plan its variable. The first call pulls the state.
+  void offer(Terraform& terraform, const ledger::Inventory& inventory, OwnVariables& variables);
+  // Whether `offer` would now give another CRL.
   [[nodiscard]] bool is_outdated(const ledger::Inventory& inventory) const;
   void add_to(terraform::Snapshot& snapshot, const ledger::Inventory& inventory) const;
   // Never empty: the variable itself stands in until something carries it.
-  [[nodiscard]] CrlStores stores(const terraform::Snapshot* snapshot,
+  [[nodiscard]] CrlStores stores(const terraform::Snapshot& snapshot,
                                  const ledger::Inventory& inventory) const;
 
  private:

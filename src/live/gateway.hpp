@@ -9,18 +9,15 @@
 #include <vector>
 
 #include "gateway/gateway.hpp"
+#include "gateway/session.hpp"
 
 namespace certledger::live {
 
 // Says what is being waited for. Any thread may call it.
 using Announce = std::function<void(const std::string& step)>;
 
-struct Session {
-  std::string id;
-  std::string name;  // The certificate's common name.
-  std::optional<Time> since;
-};
-using Sessions = std::vector<Session>;
+using gateway::Session;
+using gateway::Sessions;
 
 struct Enforced {
   gateway::GatewayPtr gateway;  // As it was read back.
@@ -48,8 +45,6 @@ class LiveGateway {
   [[nodiscard]] virtual std::string id() const { return lower(name()); }
   virtual gateway::GatewayPtr read() = 0;
 
-  // Begins what `enforce` will finish, so that slow gateways can all update at once.
-  virtual void start(const ledger::Inventory&, const Announce&) {}
   // Makes it refuse all that `inventory` revokes, and loses nothing that it refuses for a reason
   // of its own. With nothing to do, it writes nothing.
   virtual Enforced enforce(const ledger::Inventory& inventory, const Announce& announce) = 0;
@@ -57,6 +52,9 @@ class LiveGateway {
   // Where these cannot be done, the hint has the command that does them by hand.
   virtual Sessions sessions() = 0;
   virtual Disconnected disconnect(const Sessions& sessions) = 0;
+
+  // Empty, unless this is only a file whose server cannot be seen. It then has no sessions.
+  [[nodiscard]] virtual std::string left_to_do() const { return ""; }
 
   // What would keep `enforce` or `disconnect` from working tonight. It changes nothing.
   virtual Findings check_ready() { return {}; }

@@ -7,11 +7,11 @@ live_lib = static_library(
   'azure_sessions.cpp',
   'ca_keys.cpp',
   'configuration.cpp',
+  'crl_places.cpp',
   'crl_store.cpp',
   'crl_variable.cpp',
-  'crls.cpp',
   'state_history.cpp',
-  'terraform.cpp',
+  'terraform_program.cpp',
   dependencies: [edit_dep],
 )
 live_dep = declare_dependency(

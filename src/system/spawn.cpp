@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
+#include <mutex>
 #include <set>
 #include <thread>
 #include <utility>
@@ -36,7 +37,14 @@ struct Pipe {
   Descriptor writing{-1};
 };
 
+// A child that one thread starts must not inherit the pipe that another is just making.
+std::mutex& spawning() {
+  static std::mutex mutex;
+  return mutex;
+}
+
 Pipe pipe_for(const std::string& program) {
+  const std::scoped_lock lock(spawning());
   std::array<int, 2> ends{-1, -1};
   if (pipe(ends.data()) != 0) throw out_of_resources(program, errno);
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
@@ -67,6 +75,7 @@ constexpr int null_device = -1;
 // `streams` become the child's standard descriptors. Returns 0 or an errno.
 int spawn(pid_t& child, Strings arguments, Strings variables,
           const std::filesystem::path& directory, const std::array<int, 3>& streams) {
+  const std::scoped_lock lock(spawning());
   posix_spawn_file_actions_t actions{};
   int error = posix_spawn_file_actions_init(&actions);
   if (error != 0) return error;
@@ -139,7 +148,7 @@ class InterruptRelay {
   InterruptRelay(const InterruptRelay&) = delete;
   InterruptRelay& operator=(const InterruptRelay&) = delete;
   ~InterruptRelay() {
-    for (const int interrupt : taken_) static_cast<void>(raise(interrupt));
+    for (const int interrupt : taken_) kill(getpid(), interrupt);
   }
 
   void watch_group() { bystander_.emplace(); }
@@ -161,6 +170,8 @@ class InterruptRelay {
 
  private:
   std::set<int> take() {
+    // Of two threads that see the same signal pending, the second would wait for ever.
+    const std::scoped_lock lock(spawning());
     std::set<int> arrived;
     sigset_t wanted{};
     sigemptyset(&wanted);

@@ -106,7 +106,7 @@ CrlResources read_crl_resources(Node root) {
   CrlResources found;
   Texts issuers;
   Imports before;
-  for (const auto& [address, type, deposed, values] : resources) {
+  for (const auto& [address, type, deposed, values, is_tainted] : resources) {
     issuers.insert(values["ca_cert_pem"].text());
     note_import(type, values, before);
   }
@@ -116,11 +116,12 @@ CrlResources read_crl_resources(Node root) {
     note_import(change.resource.type, change.after, after);
   }
   found.issuers = authorities_in(issuers);
-  for (const auto& [address, type, deposed, values] : resources) {
+  for (const auto& [address, type, deposed, values, is_tainted] : resources) {
     if (!deposed.empty()) continue;
     if (auto endpoint = endpoint_in(type, values, before))
       found.endpoints[address] = {std::move(endpoint), endpoint_in(type, values, after)};
-    if (const auto text = crls_carried_by(type, values)) found.carriers[address] = {text, text};
+    if (const auto text = crls_carried_by(type, values))
+      found.carriers[address] = {text, text, false, is_tainted};
   }
   for (const auto& change : changes) {
     const auto type = change.resource.type;

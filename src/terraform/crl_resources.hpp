@@ -24,7 +24,8 @@ struct BeforeAndAfter {
   std::optional<T> before;
   std::optional<T> after;
   bool forgotten = false;
-  bool unknown = false;  // It lives on, and some of its values are not known until apply.
+  bool is_tainted = false;  // Its creation failed part of the way.
+  bool unknown = false;     // It lives on, and some of its values are not known until apply.
 };
 
 // Each map of resources is by address. There is no private key here.

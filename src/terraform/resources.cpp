@@ -29,7 +29,8 @@ void gather(Node module, std::vector<Resource>& resources) {
     if (!is_managed(resource)) continue;
     resources.push_back({std::string(required_text(resource, "address")),
                          required_text(resource, "type"),
-                         std::string(resource["deposed_key"].text()), resource["values"]});
+                         std::string(resource["deposed_key"].text()), resource["values"],
+                         resource["tainted"].is_true()});
   }
   for (const auto& child : module["child_modules"].items("child_modules")) gather(child, resources);
 }
@@ -67,7 +68,8 @@ std::vector<Resource> raw_resources(Node resources) {
                                      required_text(resource, "name"));
     for (const auto& instance : resource["instances"].items("instances")) {
       found.push_back({address + index_of(instance["index_key"]), type,
-                       std::string(instance["deposed"].text()), instance["attributes"]});
+                       std::string(instance["deposed"].text()), instance["attributes"],
+                       instance["status"].text() == "tainted"});
     }
   }
   return found;

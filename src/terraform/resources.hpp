@@ -15,6 +15,7 @@ struct Resource {
   std::string_view type;
   std::string deposed;  // A deposed object repeats its address, and has this key.
   Node values;
+  bool is_tainted = false;
 };
 
 struct ResourceChange {

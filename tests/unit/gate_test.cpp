@@ -1,5 +1,4 @@
 // The gate, drift, and retiring a root.
-#include "access/drift.hpp"
 #include "edit/retire.hpp"
 #include "world.hpp"
 
@@ -40,24 +39,6 @@ TEST_CASE("a review leaves out what apply mends, and fails only when it cannot s
   CHECK(access::check_plan(world.assess(plan.with(gateway_with({world.root})))).findings.empty());
   world.options.gateways = {"typo"};
   CHECK(world.gate(plan) == CodeSet{"no-gateway"});
-}
-
-TEST_CASE("drift is an error one way, and a warning the other") {
-  World world;
-  const auto users = world.clients("ana ben cy");
-  world.record(Input().holds(users));
-  world.record(Input().holds({users[0], users[1]}));
-  const auto drift = [&](const Certs& listed) {
-    Input live;
-    live.lineage.clear();
-    return access::check_drift(world.assess(live.with(gateway_with({world.root}, listed))))
-        .findings;
-  };
-  CHECK(error_codes(drift({})) == CodeSet{"missing-revocation"});
-  CHECK(drift({users[2]}).empty());
-  const auto extra = drift({users[1], users[2]});
-  REQUIRE(extra.size() == 1);
-  CHECK_FALSE(has_errors(extra));
 }
 
 TEST_CASE("no way of trusting a retired certificate's CAs again passes") {

@@ -186,32 +186,6 @@ TEST_CASE("an overlap lasts without its option, and ends when its holder goes") 
   CHECK(world.propose(Input().holds({next[1], next[2]})).statements.empty());
 }
 
-TEST_CASE("evidence changes neither a revocation's reason nor its time") {
-  World world;
-  const auto users = world.clients("ana ben");
-  world.record(Input().holds(users));
-  world.apply({{ledger::Revoke{"ben", users[1].thumbprint}}});
-  world.revoke_name("ana", Reason::affiliation_changed);
-  const auto signed_at = world.now;
-  const auto deployment = [&](const Cert& cert) {
-    return access::evidence_of(world.inventory.records.at(cert.thumbprint)).deployment;
-  };
-  const std::string id =
-      "/subscriptions/secret/resourceGroups/Net/providers/Microsoft.Network/virtualNetworkGateways/"
-      "vpn";
-  const std::set both{users[0].thumbprint, users[1].thumbprint};
-  CHECK(deployment(users[0]) == access::Deployment::pending);
-  world.now.seconds += 60;
-  world.apply(access::record_evidence(world.inventory, {{id, {}, {users[0].thumbprint}, true}}));
-  CHECK(access::failed_gateways(world.inventory) == std::set<std::string>{"net/vpn"});
-  world.apply(access::record_evidence(world.inventory, {{id, both}}));
-  CHECK(deployment(users[0]) == access::Deployment::deployed);
-  CHECK(deployment(users[1]) == access::Deployment::unknown);
-  CHECK(access::record_evidence(world.inventory, {{id, both}}).statements.empty());
-  CHECK(world.reason_of(users[0]) == Reason::affiliation_changed);
-  CHECK(world.inventory.records.at(users[0].thumbprint).revoked_at == signed_at);
-}
-
 TEST_CASE("joining, renewing, leaving and returning are told apart") {
   World world;
   const auto stays = world.client("ben");

@@ -88,6 +88,7 @@ Command add_command() {
                 request->options.readmit),
            flag("--allow-ca", "Record a CA's certificate", request->allow_ca),
            password_option(request->password_file)},
+      .groups = {Group::recording},
       .uses = Uses::key,
       .examples = {"certledger add alice.pem bob.pem",
                    "terraform output -raw alice_pem | certledger add - --replace"},

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "cli/command.hpp"
-#include "cli/crl_options.hpp"
 #include "cli/scaffolds.hpp"
 #include "cli/wiring_report.hpp"
 #include "deploy/adopt.hpp"
@@ -87,7 +86,7 @@ Status check_old_states(const deploy::AdoptRequest& request, Context& context) {
     throw bad_input("--check looks through older states, and writes nothing",
                     "give it --state-history or an OLD-STATE, and no --write");
   }
-  const auto result = deploy::adopt(request, context.open_options(Access::read),
+  const auto result = deploy::adopt(request, context.deployment, context.open_options(Access::read),
                                     context.commit_options(Consent::required), context.inputs, {});
   context.show_notes();
   const auto& leftovers = result.adoption.leftovers;
@@ -115,22 +114,29 @@ Status check_old_states(const deploy::AdoptRequest& request, Context& context) {
 
 Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   auto request = typed;
+  context.no_effect("on adopt", context.deployment.typed_gateway_ids,
+                    context.deployment.timeout_seconds);
+  context.deployment.terraform.arguments = request.terraform_arguments;
+  request.init.note = context.shared.note;
   // A script may put -- before its files, as any command allows.
-  if (auto& words = request.terraform.arguments; std::ranges::all_of(words, sys::exists)) {
+  if (auto& words = context.deployment.terraform.arguments;
+      std::ranges::all_of(words, sys::exists)) {
     request.old_states.insert(request.old_states.end(), words.begin(), words.end());
     words.clear();
   }
   if (request.check) return check_old_states(request, context);
   auto& console = context.console;
-  const auto result = deploy::adopt(request, context.open_options(Access::write),
-                                    context.commit_options(Consent::required), context.inputs,
-                                    adopt_observer(context));
+  const auto result = deploy::adopt(
+      request, context.deployment, context.open_options(Access::write),
+      context.commit_options(Consent::required), context.inputs, adopt_observer(context));
   if (result.wrote_wiring) console.mark_written();
   context.ignore_secrets();
+  // Running the same command again must finish the job, so these two are not refused.
   if (!result.started)
-    context.no_effect("when there is a ledger already", typed.init.name, typed.init.signer);
-  if (request.old_states.empty() && !request.state_history)
-    context.no_effect("without an OLD-STATE", typed.rules.allow_foreign_state);
+    console.show(as_warnings(context.typed.without_effect("when there is a ledger already",
+                                                          {&typed.init.name, &typed.init.signer})));
+  context.include_in_commit(result.ledger.parent_path() / ".gitattributes");
+  for (const auto& change : result.wiring.changes) context.include_in_commit(change.path);
   const auto& adoption = result.adoption;
   const bool written =
       !context.shared.dry_run && (result.started || !result.signed_entries.empty());
@@ -174,7 +180,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
 Command adopt_command() {
   const auto request = std::make_shared<deploy::AdoptRequest>();
   request->module_text = scaffold_text("module");
-  auto& gate = request->rules.gate;
+
   return {
       .name = "adopt",
       .summary = "Take on a deployment that Terraform already manages",
@@ -186,8 +192,8 @@ Command adopt_command() {
                    .most = any_number,
                    .target = &request->old_states,
                    .completion = Completion::file,
-                   .passed_on = &request->terraform.arguments},
-      .options = joined(
+                   .passed_on = &request->terraform_arguments},
+      .options =
           {flag("--write", "Also wire the configuration, or upgrade its wiring", request->write),
            flag("--state-history", "Read the older versions of an azurerm backend, through az",
                 request->state_history),
@@ -197,15 +203,15 @@ Command adopt_command() {
                      request->init.name),
            name_text("--signer", "Your name in a new ledger; by default git's user.email",
                      request->init.signer),
-           terraform_option(request->terraform.program),
+
            flag("--allow-foreign-state",
                 "Accept old states that share no lineage and no certificate with the current one",
-                request->rules.allow_foreign_state),
+                request->allow_foreign_state),
            flag("--allow-mass-revoke",
                 "Go ahead even if that revokes most or all of the certificates",
-                request->allow_mass_revoke),
-           gateway_option(gate), limit_option(gate.limit)},
-          joined(selection_options(gate.selection), crl_place_options(request->crl))),
+                request->allow_mass_revoke)},
+      .groups = {Group::gateways, Group::room, Group::crl, Group::terraform, Group::certificates,
+                 Group::recording},
       .uses = Uses::consent,
       .examples = {"certledger adopt --write", "certledger adopt --state-history --check",
                    "certledger adopt state-versions/ terraform.tfstate.backup"},

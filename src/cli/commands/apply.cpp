@@ -4,6 +4,7 @@
 
 #include "cli/apply_summary.hpp"
 #include "cli/plan_review.hpp"
+#include "cli/verdict_report.hpp"
 #include "deploy/apply.hpp"
 
 namespace certledger::cli {
@@ -12,33 +13,30 @@ namespace {
 struct ApplyCommandRequest {
   Strings saved_plan;
   PlanFlags plan;
-  bool commit = false;
 };
 
 Report outcome_report(const deploy::ApplyResult& result, const deploy::ApplyRequest& request) {
   auto report = review_report(result.plan, false);
-  append(report.findings, result.findings);
+
   auto entries = Json::array();
   for (const auto& entry : result.signed_entries) entries.push(json_of(*entry));
-  auto gateways = Json::array();
-  for (const auto& each : result.gateways)
-    gateways.push(std::move(Json::object()
-                                .set("gateway", each.address)
-                                .set("state", name_of(each.state))
-                                .set("listed", each.listed)));
-  report.facts.set("applied", result.applied)
-      .set("gateways", std::move(gateways))
+  report.facts
+      .set("applied", result.applied)
+
       .set("written", !result.signed_entries.empty())
       .set("entries", std::move(entries))
-      .set("gateway_pending", request.plan.gate.no_gateway)
-      .set_unless_empty("commit", result.commit.value_or(""));
+      .set("gateway_pending", request.plan.no_gateway);
   return report;
 }
 
 Status run_apply(const ApplyCommandRequest& typed, Context& context) {
   auto& console = context.console;
-  deploy::ApplyRequest request{.plan = plan_request(typed.plan, context), .commit = typed.commit};
-  if (!typed.saved_plan.empty()) request.saved_plan = typed.saved_plan.front();
+  auto flags = typed.plan;
+  if (!typed.saved_plan.empty()) flags.request.saved_plan = typed.saved_plan.front();
+  const deploy::ApplyRequest request{
+      flags.request,
+      context.shared.yes ? access::Attendance::unattended : access::Attendance::attended,
+      context.shared.dry_run};
   const auto review = [&](const deploy::JudgedPlan& plan) {
     console.relay(plan.text + "\n");
     console.preview(review_report(plan, typed.plan.verbose));
@@ -50,19 +48,20 @@ Status run_apply(const ApplyCommandRequest& typed, Context& context) {
     console.show(warnings);
   };
 
-  const sys::HeldInterrupts held;
-  const auto result = deploy::apply(request, context.open_options(Access::read),
-                                    context.commit_options(Consent::required), console,
-                                    {announcer(console), review, offer});
+  const auto site = context.site(Access::write);
+  TerraformHere here(flags, site, context);
+  const auto result = deploy::apply(request, site, here.terraform, here.root, {review, offer});
   if (result.applied || !result.signed_entries.empty()) console.mark_written();
-  if (context.shared.dry_run) {
-    console.note("dry run: nothing was signed or applied");
-  } else if (!has_errors(result.plan.findings)) {
-    tell_outcome(result, request, console);
-    console.show(result.findings);
+  if (result.list) context.include_in_commit(*result.list);
+  auto report = outcome_report(result, request);
+  if (!context.shared.dry_run && !has_errors(result.plan.findings)) {
+    tell_outcome(result, request, context);
+    return tell_verdict(result.outcome, std::move(report), context);
   }
-  if (context.wants_json()) console.report(outcome_report(result, request));
-  return result.status;
+  if (context.shared.dry_run) console.note("dry run: nothing was signed or applied");
+  report.facts.set("gateways", Json::array());
+  if (context.wants_json()) console.report(std::move(report));
+  return result.outcome.verdict.status;
 }
 
 }  // namespace
@@ -79,11 +78,10 @@ Command apply_command() {
                    .most = 1,
                    .target = &request->saved_plan,
                    .completion = Completion::file,
-                   .passed_on = &request->plan.request.terraform.arguments},
-      .options = joined({flag("--commit", "Commit the ledger, and the list unless git ignores it",
-                              request->commit),
-                         note_text(request->plan.request.gate.note)},
-                        plan_options(request->plan)),
+                   .passed_on = &request->plan.terraform_arguments},
+      .options = plan_options(request->plan),
+      .groups = {Group::gateways, Group::room, Group::list, Group::crl, Group::terraform,
+                 Group::certificates, Group::recording},
       .uses = Uses::consent,
       .reports = true,
       .examples = {"certledger apply", "certledger apply --yes --commit -- -var-file=prod.tfvars"},

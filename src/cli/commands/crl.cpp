@@ -2,31 +2,23 @@
 
 #include "checkout/authorities.hpp"
 #include "cli/command.hpp"
-#include "cli/emit_options.hpp"
-#include "deploy/crl.hpp"
+#include "deploy/crl_by_hand.hpp"
 #include "live/crl_store.hpp"
 
 namespace certledger::cli {
 namespace {
 
 struct CrlRequest {
-  std::optional<std::string> ca;
-  std::optional<std::string> ca_key;
   std::optional<std::string> output;
   std::optional<Path> directory;
   std::optional<std::string> checked;
-  std::size_t days = deploy::NewCrl().days;
+  std::optional<std::int64_t> days;
   deploy::EmitOptions emit;
   std::optional<std::string> password_file;
 };
 
 // Shows what came along, and returns the count in words.
 std::string tell_crl(const deploy::CrlResult& result, Console& console) {
-  if (result.of_other_issuers > 0) {
-    console.note(fmt::format("left out {} of other CAs than {}",
-                             counted(result.of_other_issuers, "revoked certificate"),
-                             result.issuer));
-  }
   console.show(result.warnings);
   return counted(result.revoked, "revoked certificate") +
          (result.next_update ? "; nextUpdate " + result.next_update->text() : "");
@@ -52,36 +44,51 @@ void deliver_crl(const deploy::CrlResult& crl, const std::string& path, Context&
 }
 
 Status run_crl(const CrlRequest& request, Context& context) {
-  warn_of_emit_options(request.emit, context);
-  if (!request.output)
-    context.no_effect("without -o", request.ca_key, request.days, context.shared.format);
-  if (request.checked || request.output == "-")
+  auto& deployment = context.deployment;
+  refuse_idle_emit_options(request.emit, context);
+  context.no_effect("on crl, which delivers nothing", deployment.crl.variable);
+  auto [output, directory, checked, days, emit, password_file] = request;
+  if (!output && !directory && !checked) {
+    output = deployment.crl.file;
+  } else {
+    context.no_effect("with -o, --dir or --check", deployment.crl.file);
+  }
+  if (!output)
+    context.no_effect("without -o", deployment.crl.key_files, request.days, context.shared.format);
+  if (checked || output == "-")
     context.no_effect("when no file is written", context.shared.dry_run);
-  const auto& [ca_file, key, output, directory, checked, days, emit, password_file] = request;
   if ((output ? 1 : 0) + (directory ? 1 : 0) + (checked ? 1 : 0) != 1) {
     throw bad_input("crl takes one of -o FILE, --dir DIR and --check FILE",
                     "see `certledger crl --help`");
   }
+  if (days == 0)
+    throw bad_input("--days 0 would make a CRL that has expired already", "give 1 or more");
+  if (days) deployment.crl.days = days;
+
   auto& console = context.console;
-  auto& inputs = context.inputs;
-  inputs.password_file = password_file;
-  const auto ca =
-      ca_file ? deploy::Authority(checkout::read_authority(inputs, *ca_file)) : std::nullopt;
-  if (output && (!ca || !key))
+  context.inputs.password_file = password_file;
+  auto options = deployment.crl;
+  if (!output) options.key_files.clear();
+  live::CaKeys keys(options, {});
+  if (output && (keys.certificates().empty() || options.key_files.empty()))
     throw bad_input("a CRL is signed by its CA",
                     "give --ca CERT and --ca-key KEY; --dir DIR needs neither");
-  const deploy::ListSource source(context.open_options(checked ? Access::read : Access::write),
-                                  emit, inputs);
+  const deploy::ListSource source(deployment,
+                                  context.open_options(checked ? Access::read : Access::write),
+                                  emit, context.inputs);
+  const auto& inventory = source.inventory();
   console.show(source.warnings);
   if (checked) {
     console.say(*checked +
-                " is current: " + tell_crl(deploy::check_crl(source, ca, *checked), console));
+                " is current: " + tell_crl(deploy::check_crl(inventory, keys, *checked), console));
+    if (keys.certificates().empty() && !sys::is_directory(*checked))
+      console.note("the CRL's signature was not checked; give the CA with --ca");
   } else if (directory) {
-    const auto size =
-        tell_crl(deploy::write_serials(source, ca, *directory, context.shared.dry_run), console);
+    const auto size = tell_crl(
+        deploy::write_serials(inventory, keys, *directory, context.shared.dry_run), console);
     if (context.wrote(*directory)) console.say("Wrote " + directory->string() + ": " + size);
-  } else if (output && ca && key) {
-    deliver_crl(deploy::make_crl(source, *ca, {*key, *output, days}, inputs), *output, context);
+  } else if (output) {
+    deliver_crl(deploy::make_crl(inventory, keys, *output), *output, context);
   }
   source.require_no_doubts();
   return Status::fine;
@@ -98,20 +105,22 @@ Command crl_command() {
           "It signs one CA's CRL by hand. With the setting crl or crl-variable, and for AWS Client "
           "VPN, `certledger apply` does that for you. An expired CRL locks everyone out of OpenVPN "
           "and AWS, so run --check regularly.",
-      .options = joined(
-          {value("--ca", "FILE", "The CA's certificate", request->ca),
-           value("--ca-key", "FILE", "The CA's private key", request->ca_key),
-           value("--output", "FILE", "Where to write the CRL; - is standard output",
-                 request->output)
-               .with_letter("-o"),
-           number("--days", "N", "Days until the CRL expires (its nextUpdate); by default 180",
-                  request->days, 36500),
-           value("--dir", "DIR",
-                 "Write OpenVPN's directory form, which needs no key and never expires",
-                 request->directory),
-           value("--check", "FILE", "Fail if this CRL or directory is stale or has expired",
-                 request->checked)},
-          emit_options(request->emit, request->password_file)),
+      .options =
+          joined({value("--output", "FILE", "Where to write the CRL; - is standard output",
+                        request->output)
+                      .with_letter("-o"),
+                  number("--days", "N",
+                         "Days until the CRL expires (its nextUpdate); by default 180, or as long "
+                         "as the one that it replaces",
+                         request->days, 36500)
+                      .with_setting(Setting::crl_days),
+                  value("--dir", "DIR",
+                        "Write OpenVPN's directory form, which needs no key and never expires",
+                        request->directory),
+                  value("--check", "FILE", "Fail if this CRL or directory is stale or has expired",
+                        request->checked)},
+                 emit_options(request->emit, request->password_file)),
+      .groups = {Group::crl, Group::certificates},
       .also = {.dry_run = true},
       .formats = {"pem", "der"},
       .examples = {"certledger crl --ca ca.pem --ca-key ca.key -o crl.pem",

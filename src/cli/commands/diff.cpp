@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/emit_options.hpp"
+#include "cli/command.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/review.hpp"
 #include "gateway/capacity.hpp"
@@ -14,16 +14,14 @@ namespace {
 struct DiffCommand {
   Strings revisions;
   std::optional<std::string> plan;
-  access::GateOptions gate;
 };
 
 // The plan is of the working tree, so it is held against the ledger there. Whether that one
 // verifies is for the rest of the review to say.
-void review_plan(const DiffCommand& command, const terraform::Snapshot& plan, Context& context,
-                 Report& report) {
-  auto options = command.gate;
-  options.now = sys::now();
-  auto how = context.shared.ledger;
+void review_plan(const terraform::Snapshot& plan, Context& context, Report& report) {
+  auto options = context.deployment.rules_at(sys::now());
+  options.list_limit = deploy::list_limit(context.deployment);
+  auto how = context.deployment.ledger;
   how.no_history = true;
   std::optional<checkout::ExaminedLedger> ledger;
   if (const auto path = checkout::find_ledger(how); path && sys::exists(*path))
@@ -37,24 +35,28 @@ void review_plan(const DiffCommand& command, const terraform::Snapshot& plan, Co
 }
 
 Status run_diff(const DiffCommand& command, Context& context) {
+  const auto& deployment = context.deployment;
+  const auto& rules = deployment.rules;
+  context.no_effect("on diff, which reads no gateway", deployment.typed_gateway_ids,
+                    deployment.timeout_seconds);
   if (!command.plan) {
-    const auto& gate = command.gate;
-    context.no_effect("without --plan", gate.gateways, gate.selection.attributes,
-                      gate.selection.match, gate.overlap_days, context.shared.ledger.trusted);
+    context.no_effect("without --plan", rules.gateways, rules.selection.attributes,
+                      rules.selection.match, deployment.overlap_days, deployment.other_root_files,
+                      deployment.ledger.trusted);
   }
   std::optional<terraform::Snapshot> plan;
-  if (command.plan) plan = checkout::read_plan(*command.plan, command.gate.selection);
+  if (command.plan) plan = checkout::read_plan(*command.plan, rules.selection);
   checkout::DiffRequest request;
   if (!command.revisions.empty()) request.base = command.revisions.front();
   if (command.revisions.size() == 2) request.head = command.revisions.back();
-  auto options = context.shared.ledger;
+  auto options = context.deployment.ledger;
   // A branch's own settings must not narrow the review of that branch.
-  if (context.shared.settings->taken.contains(Setting::ledger)) options.path.reset();
+  if (context.deployment.ledger.settings->taken.contains(Setting::ledger)) options.path.reset();
   const auto diff = checkout::diff(request, options, context.console);
-  auto report = review(diff, command.gate.limit.value_or(gateway::azure_limit), sys::now());
+  auto report = review(diff, deploy::list_limit(deployment), sys::now());
   if (plan) {
     const bool was_refused = has_errors(report.findings);
-    review_plan(command, *plan, context, report);
+    review_plan(*plan, context, report);
     if (!was_refused) {
       report.title =
           has_errors(report.findings)
@@ -76,13 +78,10 @@ Command diff_command() {
               "tree with the remote's default branch, or with the last commit if there is no "
               "remote. A branch that only lacks the base's newer entries passes.",
           .operands = {"[BASE [HEAD]]", 0, 2, &request->revisions},
-          .options =
-              joined({value("--plan", "FILE",
+          .options = {value("--plan", "FILE",
                             "Also say what this plan, from `terraform show -json`, does to access",
-                            request->plan),
-                      gateway_option(request->gate), limit_option(request->gate.limit),
-                      overlap_option(request->gate.overlap_days, request->gate.overlap_is_setting)},
-                     selection_options(request->gate.selection)),
+                            request->plan)},
+          .groups = {Group::gateways, Group::room, Group::certificates},
           .formats = report_formats(),
           .reports = true,
           .examples = {"certledger diff",

@@ -1,30 +1,32 @@
-#include "cli/enforcement.hpp"
+#include "cli/command.hpp"
+#include "cli/verdict_report.hpp"
 
 namespace certledger::cli {
 namespace {
 
-Status run_enforce(const LiveFlags& flags, Context& context) {
-  auto result = enforce_ledger(flags, context);
-  if (context.wants_json()) context.console.report(std::move(result.report));
-  if (!result.evidence.empty()) context.console.say("The ledger has changed: commit and push it.");
-  return result.status;
+Status run_enforce(Context& context) {
+  const auto site = context.site(Access::write);
+  const auto state = deploy::pull_state(site.deployment, site.gateways);
+  deploy::Enforcer enforcer(site);
+  if (context.shared.dry_run) return tell_rehearsal(enforcer.look(state), {}, context);
+  return tell_verdict(enforcer.enforce(state), {}, context);
 }
 
 }  // namespace
 
 Command enforce_command() {
-  const auto request = std::make_shared<LiveFlags>();
   return {
       .name = "enforce",
       .summary = "Make the gateways refuse all that the ledger revokes, without Terraform",
       .description =
           "It only adds to each gateway's list, waits for the update, and ends the sessions of "
           "those who lost access. It uses your own login of az or aws, and needs no signing key.",
-      .options = enforce_options(*request),
+      .groups = {Group::gateways, Group::room, Group::crl, Group::terraform, Group::certificates,
+                 Group::recording},
       .uses = Uses::key,
       .reports = true,
       .examples = {"certledger enforce", "certledger enforce --dry-run"},
-      .run = running(run_enforce, request)};
+      .run = run_enforce};
 }
 
 }  // namespace certledger::cli

@@ -10,7 +10,6 @@ namespace certledger::cli {
 namespace {
 
 struct ExternalRequest {
-  std::optional<std::size_t> limit;
   bool allow_behind = false;
 };
 
@@ -71,7 +70,7 @@ Json describe_pem(Context& context, const std::string& pem) {
 }
 
 // The protocol has only strings, so the list is JSON within JSON.
-Json serve_list(ExternalRequest request, const Query& query, Context& context) {
+Json serve_list(const ExternalRequest& request, const Query& query, Context& context) {
   auto how = context.open_options(Access::read);
   if (query.ledger) how.path = *query.ledger;
   if (query.ledger_id) {
@@ -83,9 +82,12 @@ Json serve_list(ExternalRequest request, const Query& query, Context& context) {
     }
     how.pinned_id = wanted;
   }
-  if (query.limit) limit_option(request.limit).store(*query.limit);
-  deploy::ListSource source(how, {.allow_behind = request.allow_behind}, context.inputs);
-  const auto list = source.gateway_list(request.limit);
+  auto& deployment = context.deployment;
+  if (query.limit)
+    deployment.rules.limit = parse_number("the query's limit", *query.limit, 1'000'000);
+  deploy::ListSource source(deployment, how, {.allow_behind = request.allow_behind},
+                            context.inputs);
+  const auto list = source.gateway_list(deployment);
   context.console.show(source.warnings);
   auto result = Json::object();
   result.set(terraform::default_variable, as_json(list, terraform::Shape::list).text());
@@ -97,11 +99,13 @@ Status run_external(const ExternalRequest& request, Context& context) {
   const auto query = read_query();
   if (query.pem) {
     constexpr std::string_view when = "on a query for a pem";
-    context.no_effect(when, request.limit, request.allow_behind);
+
     context.no_ledger_is_read(when);
   }
-  if (query.limit) context.no_effect("when the query has a limit", request.limit);
-  if (query.ledger) context.no_effect("when the query names a ledger", context.shared.ledger.path);
+  if (query.limit || query.pem)
+    context.no_effect("when the query has a limit or a pem", context.deployment.rules.limit);
+  if (query.ledger)
+    context.no_effect("when the query names a ledger", context.deployment.ledger.path);
   context.console.data(
       (query.pem ? describe_pem(context, *query.pem) : serve_list(request, query, context)).text());
   return Status::fine;
@@ -116,7 +120,8 @@ Command external_command() {
           .description =
               "Reads the query from standard input. With a pem in it, answers with that "
               "certificate's or request's canonical PEM and fingerprints instead.",
-          .options = {limit_option(request->limit), behind_option(request->allow_behind)},
+          .options = {behind_option(request->allow_behind)},
+          .groups = {Group::room},
           .formats = {"json"},
           .examples = {"echo '{}' | certledger external"},
           .run = running(run_external, request)};

@@ -5,12 +5,13 @@ namespace certledger::cli {
 namespace {
 
 Status run_hook(const Strings& operands, Context& context) {
-  context.no_effect("on a hook", context.shared.ledger.trusted, context.shared.ledger.no_history);
+  context.no_effect("on a hook", context.deployment.ledger.trusted,
+                    context.deployment.ledger.no_history);
   auto hook = checkout::Hook::commit;
   if (operands.front() == "pre-push") hook = checkout::Hook::push;
   if (operands.front() == "pre-receive") hook = checkout::Hook::receive;
   context.console.show(
-      throw_if_errors(checkout::run_hook(hook, context.shared.ledger, context.console)));
+      throw_if_errors(checkout::run_hook(hook, context.deployment.ledger, context.console)));
   return Status::fine;
 }
 

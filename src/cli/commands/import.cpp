@@ -63,11 +63,8 @@ Status run_import(const ImportCommand& request, Context& context) {
   auto joined = edit::join_records(std::move(records), ledger.inventory());
   auto options = context.commit_options(Consent::if_present);
   options.allow_mass_revoke = request.allow_mass_revoke;
-  if (joined.serials.empty()) {
-    context.no_effect("when every revoked serial has its certificate", request.skip_serials);
-  } else if (!request.skip_serials) {
+  if (!joined.serials.empty() && !request.skip_serials)
     options.signatory = admin_at_hand(ledger, context);
-  }
   if (!options.signatory) edit::leave_out_serials(joined);
   if (!joined.serials.empty()) joined.warnings.push_back(serials_only(joined.serials.size()));
   if (!joined.heeded_revoked)
@@ -75,8 +72,6 @@ Status run_import(const ImportCommand& request, Context& context) {
   if (std::ranges::all_of(joined.readings,
                           [](const edit::Reading& each) { return each.columns.empty(); }))
     context.no_effect("on anything but a table", request.list.columns);
-  if (std::ranges::none_of(joined.rows, &importers::Row::presumed))
-    context.no_effect("on anything but a bare JSON array", request.allow_mass_revoke);
   auto change = edit::import_rows(ledger.inventory(), joined.rows, joined.serials);
   append(change.findings, joined.warnings);
   for (const auto& reading : joined.readings) show_reading(reading, console);
@@ -145,6 +140,7 @@ Command import_command() {
                 request->skip_serials),
            value("--rev", "REV", "Read FILE, a ledger, as this commit has it", request->revision),
            password_option(request->password_file)},
+      .groups = {Group::recording},
       .uses = Uses::consent,
       .examples = {"certledger import easy-rsa/pki --dry-run",
                    "az network vnet-gateway show -g net -n vpn | certledger import - --yes"},

@@ -13,13 +13,14 @@ EntryId parse_replaced_id(const std::string& typed) {
 }
 
 Status run_init(const edit::InitRequest& typed, Context& context) {
-  context.no_effect("on init", context.shared.ledger.pinned_id, context.shared.ledger.trusted,
-                    context.shared.order);
+  context.no_effect("on init", context.deployment.ledger.pinned_id,
+                    context.deployment.ledger.trusted, context.deployment.order);
   auto& console = context.console;
   auto request = typed;
   request.key = context.shared.key;
+  request.note = context.shared.note;
   request.dry_run = context.shared.dry_run;
-  const auto started = edit::init(request, context.shared.ledger, console);
+  const auto started = edit::init(request, context.open_options(Access::write), console);
   const auto shown = sys::display_path(started.path);
   console.show(started.warnings);
   console.say(fmt::format("{} {}, with {} ({}) as its admin.",
@@ -28,6 +29,7 @@ Status run_init(const edit::InitRequest& typed, Context& context) {
   if (request.dry_run) return Status::fine;
   console.mark_written();
   context.ignore_secrets();
+  context.include_in_commit(started.path.parent_path() / ".gitattributes");
   console.say("Ledger id: " + started.id.hex());
   if (request.replaces) {
     console.say(
@@ -44,7 +46,7 @@ Status run_init(const edit::InitRequest& typed, Context& context) {
          {"  certledger tfvars", "write the revocation list, for a plain Terraform run"},
          {"  certledger hook install", "check each commit and push"}});
   }
-  console.say("Then commit the ledger and .gitattributes.");
+  if (!context.shared.share.commit) console.say("Then commit the ledger and .gitattributes.");
   if (context.wants_json())
     console.data(Json::object()
                      .set("ok", true)
@@ -69,6 +71,7 @@ Command init_command() {
            name_text("--signer", "Your name in it; by default git's user.email", request->signer),
            {"--replaces", "ID", "The id of an earlier ledger that this one takes over from",
             [request](const std::string& typed) { request->replaces = parse_replaced_id(typed); }}},
+      .groups = {Group::recording},
       .uses = Uses::key,
       .examples = {"certledger init", "certledger init --name vpn --key ~/.ssh/id_ed25519"},
       .run = running(run_init, request)};

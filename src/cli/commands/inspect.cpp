@@ -19,11 +19,11 @@ struct InspectRequest {
 
 // Inspecting needs no ledger, so one that cannot be trusted only goes unused.
 std::optional<ledger::Inventory> trusted_inventory(Context& context) {
-  if (!checkout::find_ledger(context.shared.ledger)) return std::nullopt;
+  if (!checkout::find_ledger(context.deployment.ledger)) return std::nullopt;
   try {
     return context.open(Access::read).inventory();
   } catch (const Error& error) {
-    if (context.shared.ledger.path && error.status() == Status::bad_input) throw;
+    if (context.deployment.ledger.path && error.status() == Status::bad_input) throw;
     context.console.show(
         {warning("no-status", fmt::format("no status is shown, because {}", error.what()),
                  error.findings().front().hint)});

@@ -148,7 +148,7 @@ Findings warn_of_unknown_starts(const access::Past& past, const ListRequest& req
 }
 
 Status run_list(const ListRequest& request, Context& context) {
-  context.shared.ledger.even_if_replaced = true;
+  context.deployment.ledger.even_if_replaced = true;
   const auto ledger = context.open(Access::read);
   const auto& inventory = ledger.inventory();
   const auto day = request.at.value_or(ledger.now);

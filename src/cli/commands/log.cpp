@@ -32,6 +32,11 @@ ledger::Entries entries_about(const checkout::VerifiedLedger& ledger, checkout::
   std::erase_if(entries, [&](const ledger::EntryPtr& entry) {
     if (is_signer) return entry->name() != what && entry->by.name != what;
     if (const auto* bare = entry->as<ledger::RevokeSerial>()) return !is_bare(*bare);
+    if (entry->action() == ledger::Action::evidence) {
+      return std::ranges::none_of(thumbprints, [&](const Thumbprint& each) {
+        return std::ranges::count(inventory.records.at(each).evidence, entry) > 0;
+      });
+    }
     const auto thumbprint = entry->certificate();
     return !thumbprint || !thumbprints.contains(*thumbprint);
   });
@@ -71,7 +76,7 @@ Json logged_json(const ledger::Entry& entry) {
 }
 
 Status run_log(const Strings& operands, Context& context) {
-  context.shared.ledger.even_if_replaced = true;
+  context.deployment.ledger.even_if_replaced = true;
   const auto ledger = context.open(Access::read);
   const auto entries = operands.empty() ? ledger.judgement().valid
                                         : entries_about(ledger, context.inputs, operands.front());

@@ -14,21 +14,19 @@ struct PlanCommandRequest {
 Status run_plan(const PlanCommandRequest& typed, Context& context) {
   if (!typed.out) context.no_effect("without --out", context.shared.dry_run);
   auto& console = context.console;
-  auto request = plan_request(typed.plan, context);
+  auto request = typed.plan.request;
   request.nightly = typed.check;
-  auto ledger = context.open(Access::read);
+  const auto site = context.site(Access::read);
   // A branch under review is often behind. It is apply that must not be.
-  auto behind = ledger.check_not_behind(false);
+  auto warnings = site.ledger.check_current(false);
   if (typed.out) live::require_plan_destination(*typed.out);
 
-  const sys::HeldInterrupts held;
-  deploy::Planner planner(request, {}, ledger, announcer(console));
-  auto plan = planner.run(access::Attendance::unattended);
-  if (!request.allow_behind) append(plan.findings, std::move(behind));
-
+  TerraformHere here(typed.plan, site, context);
+  auto plan =
+      deploy::plan(request, site, here.terraform, here.root, access::Attendance::unattended);
+  if (!request.allow_behind) append(plan.findings, std::move(warnings));
   const bool keeps = typed.out && !has_errors(plan.findings);
-  if (keeps && !context.shared.dry_run) planner.terraform().save_plan(*typed.out);
-
+  if (keeps && !context.shared.dry_run) here.terraform.save_plan(*typed.out);
   console.relay(plan.text + "\n");
   const auto status = console.report(review_report(plan, typed.plan.verbose));
   if (keeps && context.wrote(*typed.out)) {
@@ -49,13 +47,14 @@ Command plan_command() {
       .description =
           "Runs Terraform in this directory, with every certificate that leaves on the "
           "gateway's list, and checks the plan. It needs no key, and never writes the ledger.",
-      .operands = {.usage = "[-- TERRAFORM-ARGS]",
-                   .passed_on = &request->plan.request.terraform.arguments},
+      .operands = {.usage = "[-- TERRAFORM-ARGS]", .passed_on = &request->plan.terraform_arguments},
       .options = joined(
           {value("--out", "FILE", "Keep the plan, for `certledger apply FILE`", request->out),
            flag("--check", "Fail if there is anything to apply, or the list is nearly full",
                 request->check)},
           plan_options(request->plan)),
+      .groups = {Group::gateways, Group::room, Group::list, Group::crl, Group::terraform,
+                 Group::certificates},
       .also = {.dry_run = true},
       .formats = report_formats(),
       .reports = true,

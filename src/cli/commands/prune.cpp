@@ -28,7 +28,7 @@ Status run_prune(const PruneRequest& request, Context& context) {
         request.options.grace_days));
   };
   if (context.commit(ledger, change, context.commit_options(Consent::required), preview)) {
-    console.say(fmt::format("Pruned {}. Now run `certledger tfvars`.",
+    console.say(fmt::format("Pruned {}. The gateway's list shrinks at the next apply.",
                             counted(change.pruned.size(), "certificate")));
   }
   return Status::fine;
@@ -51,6 +51,7 @@ Command prune_command() {
                   expiry("--expires", "When WHAT expired, if the ledger does not know",
                          request->options.expires),
                   password_option(request->password_file)},
+      .groups = {Group::recording},
       .uses = Uses::consent,
       .examples = {"certledger prune --dry-run", "certledger prune 9D4E0C1B --expires 2024-05-01"},
       .run = running(run_prune, request)};

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cli/command.hpp"
-#include "deploy/list_file.hpp"
+#include "deploy/tracked_lists.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -30,14 +30,17 @@ struct RepairCommand {
 
 Status run_repair(const RepairCommand& command, Context& context) {
   if (command.drops.empty()) context.no_effect("without --drop", context.shared.key);
+  context.no_effect("on repair, which adds no entry", context.shared.note);
   auto& console = context.console;
   const bool dry = context.shared.dry_run;
   auto how = context.open_options(Access::write);
   how.bases = command.bases;
   how.repairing = true;
   checkout::ExaminedLedger ledger(how, console);
-  const auto repair =
-      edit::repair(ledger, {command.drops, context.shared.key, dry, context.shared.order}, console);
+  const auto repair = edit::repair(ledger,
+                                   {command.drops, context.shared.key, dry,
+                                    context.deployment.order.value_or(ledger::Order::append)},
+                                   console);
   if (repair.needed && !dry) console.mark_written();
   const auto lists = deploy::repair_lists(ledger, dry, console);
   const bool written = (repair.needed || !lists.paths.empty()) && !dry;
@@ -80,6 +83,7 @@ Command repair_command() {
                              request->drops),
                       values("--base", "REV", "Also restore what this commit's history holds",
                              request->bases)},
+          .groups = {Group::recording},
           .uses = Uses::key,
           .examples = {"certledger repair", "certledger repair --drop 6f1c02ab"},
           .run = running(run_repair, request)};

@@ -53,9 +53,10 @@ struct Deployed {
 Deployed deployment_of(const access::Event& event) {
   if (event.kind != access::EventKind::lost || event.record == nullptr) return {};
   const auto evidence = access::evidence_of(*event.record);
-  Deployed deployed{std::string(name_of(evidence.deployment))};
-  for (const auto& [gateway, at] : evidence.enforced) {
-    deployed.at = std::max(deployed.at, std::optional(at));
+  Deployed deployed{std::string(name_of(evidence.rollout))};
+  for (const auto& [gateway, known] : evidence.gateways) {
+    if (!known.refused) continue;
+    deployed.at = std::max(deployed.at, known.refused);
     deployed.gateways.push_back(gateway);
   }
   return deployed;
@@ -205,15 +206,15 @@ void show_audit(const checkout::Audit& audit, const checkout::Period& period, bo
 }
 
 Status run_report(const ReportRequest& request, Context& context) {
-  context.no_effect("on report, which reads all of the history", context.shared.ledger.trusted);
+  context.no_effect("on report, which reads all of the history", context.deployment.ledger.trusted);
   if (!request.since)
     throw bad_input("report needs the day to start from", "add --since DATE, as YYYY-MM-DD");
   const checkout::Period period{*request.since, request.until};
   if (period.until && *period.until < period.since)
     throw bad_input("--until is before --since", "swap them, or correct the dates");
   // A trusted commit would seem to have brought everything that is older.
-  context.shared.ledger.trusted.reset();
-  context.shared.ledger.even_if_replaced = true;
+  context.deployment.ledger.trusted.reset();
+  context.deployment.ledger.even_if_replaced = true;
   auto ledger = context.open(Access::read);
   context.console.show(ledger.check_not_behind(false));
   const auto audit = checkout::audit(ledger, period);

@@ -4,8 +4,7 @@
 
 #include "checkout/authorities.hpp"
 #include "cli/command.hpp"
-#include "cli/crl_options.hpp"
-#include "deploy/deployed.hpp"
+#include "deploy/state.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -13,7 +12,6 @@ namespace {
 struct RetireRequest {
   Strings root;
   std::optional<std::string> proof;
-  live::CrlOptions crl;
 };
 
 Status run_retire(const RetireRequest& request, Context& context) {
@@ -24,11 +22,12 @@ Status run_retire(const RetireRequest& request, Context& context) {
                     "vnet-gateway show`");
   }
   const auto root = checkout::read_authority(context.inputs, request.root.front());
-  auto proof = deploy::read_deployed(*request.proof);
+  auto proof = deploy::read_deployed(*request.proof, {});
   auto ledger = context.open(Access::write);
-  live::Crls(request.crl, {}, ledger.now).add_live(proof, ledger.inventory());
+  const auto& crl = context.deployment.crl;
+  live::CrlPlaces(crl, {}).add_live(proof, ledger.inventory());
   auto change = edit::retire(ledger.inventory(), root, proof);
-  if (request.crl.file || request.crl.variable) {
+  if (crl.file || crl.variable) {
     change.findings.push_back(
         warning("unseen-trust",
                 "nothing shows which CAs a server with a CRL trusts, so the proof is only that the "
@@ -65,10 +64,10 @@ Command retire_command() {
               "An admin records that no gateway trusts the root any more. From then on, a plan "
               "that trusts it fails. See THE LIMIT in certledger-terraform(7).",
           .operands = {"ROOT", 1, 1, &request->root, Completion::file},
-          .options = joined(
-              {value("--proof", "FILE", "What is deployed: a state, a plan, or the gateway's JSON",
-                     request->proof)},
-              crl_place_options(request->crl)),
+          .options = {value("--proof", "FILE",
+                            "What is deployed: a state, a plan, or the gateway's JSON",
+                            request->proof)},
+          .groups = {Group::crl, Group::recording},
           .uses = Uses::consent,
           .examples = {"terraform state pull | certledger retire old-root.pem --proof - --dry-run"},
           .run = running(run_retire, request)};

@@ -79,7 +79,7 @@ Status run_signer_list(const SignerRequest& request, Context& context) {
     context.console.data(own.key.line() + "\n");
     return Status::fine;
   }
-  context.shared.ledger.even_if_replaced = true;
+  context.deployment.ledger.even_if_replaced = true;
   const auto ledger = context.open(Access::read);
   std::vector<Strings> rows{{"NAME", "ROLE", "STATUS", "KEY"}};
   auto all = Json::array();
@@ -116,6 +116,7 @@ Command signer_add_command() {
       .operands = {"NAME KEY.pub", 2, 2, &request->operands, Completion::file},
       .options = {choice("--role", "ROLE", "What it may sign; by default writer", request->role,
                          by_name<Role>({Role::writer, Role::admin}))},
+      .groups = {Group::recording},
       .uses = Uses::key,
       .examples = {"certledger signer add ci ci-key.pub"},
       .run = running(run_signer_add, request)};
@@ -131,10 +132,10 @@ Command signer_remove_command() {
           "is late if the admin who removed its key had not seen it. Running this again endorses "
           "such entries, and leaves the signer's other keys alone.",
       .operands = {"NAME", 1, 1, &request->operands},
-      .options = {note_text(request->removal.note),
-                  values("--accept", "ID",
+      .options = {values("--accept", "ID",
                          "Endorse this late entry, which changes the signers or shortens the list",
                          request->removal.accepted)},
+      .groups = {Group::recording},
       .uses = Uses::consent,
       .examples = {"certledger signer remove ci --note \"key rotated\""},
       .run = running(run_signer_remove, request)};

@@ -6,10 +6,10 @@
 #include "access/assessment.hpp"
 #include "cli/command.hpp"
 #include "cli/coverage.hpp"
-#include "cli/crl_options.hpp"
 #include "deploy/list_file.hpp"
 #include "deploy/status.hpp"
 #include "live/configuration.hpp"
+#include "system/process.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -19,10 +19,7 @@ using ledger::Standing;
 constexpr std::size_t most_shown = 4;
 
 struct StatusCommand {
-  std::optional<std::size_t> limit;
-  std::optional<Path> list;
-  live::CrlOptions crl;
-  access::GateOptions gate;
+  std::optional<std::string> list;
 };
 
 // Each fact goes to the screen and to the JSON form at once.
@@ -41,7 +38,8 @@ class Screen {
     report.facts.set("ledger_id", ledger.id().hex());
   }
 
-  void room(const deploy::LedgerStatus& status, std::size_t limit) {
+  void room(const deploy::LedgerStatus& status) {
+    const auto limit = status.limit;
     report.facts.set("limit", limit).set("prunable", status.prunable);
     if (!status.forecast) return;
     const auto& outlook = *status.forecast;
@@ -56,10 +54,12 @@ class Screen {
       return time ? "on " + time->date()
                   : fmt::format("not within {} years", gateway::forecast_years);
     };
-    rows.push_back(
-        {"Room runs out", fmt::format("{} with pruning, {} without ({} revoked in the past year)",
-                                      when(outlook.full_pruned), when(outlook.full_unpruned),
-                                      outlook.revoked_in_past_year)});
+    // A forecast of many years only distracts.
+    if (outlook.full_unpruned && *outlook.full_unpruned < sys::now().plus_days(365))
+      rows.push_back(
+          {"Room runs out", fmt::format("{} with pruning, {} without ({} revoked in the past year)",
+                                        when(outlook.full_pruned), when(outlook.full_unpruned),
+                                        outlook.revoked_in_past_year)});
     report.facts.set("room", left);
     if (outlook.full_pruned) report.facts.set("room_runs_out", outlook.full_pruned->date());
     if (outlook.full_unpruned)
@@ -123,6 +123,11 @@ class Screen {
 };
 
 Status run_status(const StatusCommand& command, Context& context) {
+  auto& deployment = context.deployment;
+  context.no_effect("on status, which reads no gateway", deployment.rules.gateways,
+                    deployment.timeout_seconds, deployment.other_root_files,
+                    deployment.crl.key_files);
+  if (command.list) deployment.list.output = command.list;
   checkout::ExaminedLedger ledger(context.open_options(Access::read), context.console);
   Screen screen;
   screen.report.findings = ledger.findings();
@@ -132,22 +137,14 @@ Status run_status(const StatusCommand& command, Context& context) {
                      (sound ? " verifies, " + describe_coverage(ledger) : " does not verify")});
   // Figures from a ledger that fails would only mislead.
   if (sound) {
-    // A team whose gateways all take a CRL has neither a list nor Azure's limit.
-    const auto& ids = command.gate.gateway_ids;
-    const bool takes_crl =
-        command.crl.file || command.crl.variable || std::ranges::any_of(ids, live::is_aws_endpoint);
-    const bool takes_list = !takes_crl || !std::ranges::all_of(ids, live::is_aws_endpoint) ||
-                            sys::exists(command.list.value_or(deploy::default_list_path(ledger)));
-    const deploy::StatusRequest request{
-        command.limit.value_or(takes_list ? live::default_limit() : 0), command.list, command.crl};
-    const auto status = deploy::status(ledger, request);
+    const auto status = deploy::status(ledger, deployment);
     append(screen.report.findings, status.warnings);
     add_coverage(ledger, screen.report.facts);
     screen.counts(ledger);
-    screen.room(status, request.limit);
+    screen.room(status);
     screen.attention(status);
-    screen.tfvars(status, takes_list);
-    if (status.crl_is_current) screen.crl(command.crl.file.value_or(""), *status.crl_is_current);
+    screen.tfvars(status, deploy::takes_list(deployment));
+    if (status.crl_is_current) screen.crl(deployment.crl.file.value_or(""), *status.crl_is_current);
   }
   if (!context.wants_json()) context.console.table(screen.rows);
   return context.console.report(std::move(screen.report));
@@ -162,11 +159,10 @@ Command status_command() {
           .description =
               "It fails only when the ledger does not verify. It reads no gateway: what it says of "
               "deployment is what `apply` and `enforce` have recorded.",
-          .options = joined({limit_option(request->limit), gateway_id_option(request->gate),
-                             value("--tfvars", "FILE",
-                                   "The list's file, if it is not beside the ledger", request->list)
-                                 .with_setting(Setting::output)},
-                            crl_place_options(request->crl)),
+          .options = {value("--tfvars", "FILE", "The list's file, if it is not beside the ledger",
+                            request->list)
+                          .with_setting(Setting::output)},
+          .groups = {Group::gateways, Group::room, Group::crl},
           .reports = true,
           .examples = {"certledger status"},
           .run = running(run_status, request)};

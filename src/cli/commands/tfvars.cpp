@@ -2,7 +2,6 @@
 
 #include "checkout/authorities.hpp"
 #include "cli/command.hpp"
-#include "cli/emit_options.hpp"
 #include "deploy/list_file.hpp"
 #include "live/configuration.hpp"
 
@@ -10,33 +9,30 @@ namespace certledger::cli {
 namespace {
 
 struct TfvarsRequest {
-  deploy::ListOptions list;
   bool check = false;
-  Strings other_roots;
-  std::optional<std::size_t> limit;
   deploy::EmitOptions emit;
   std::optional<std::string> password_file;
 };
 
 Status run_tfvars(const TfvarsRequest& request, Context& context) {
-  warn_of_emit_options(request.emit, context);
-  if (request.check || request.list.output == "-")
+  const auto& deployment = context.deployment;
+  refuse_idle_emit_options(request.emit, context);
+  if (request.check || deployment.list.output == "-")
     context.no_effect("when no file is written", context.shared.dry_run);
   auto& console = context.console;
-  auto options = request.list;
+  auto options = deployment.list;
   if (context.shared.format) options.hcl = context.shared.format == "hcl";
-  options.module.limit = request.limit ? *request.limit : live::default_limit();
+  options.module.limit = deployment.rules.limit ? *deployment.rules.limit : live::default_limit();
   const bool to_stream = options.output == "-";
   if (request.check && to_stream)
     throw bad_input("--check compares a file, and -o - names none",
                     "give -o FILE, or leave it out");
   context.inputs.password_file = request.password_file;
-  options.other_roots = checkout::read_authorities(context.inputs, request.other_roots);
+
   deploy::ListSource source(
-      context.open_options(request.check || to_stream ? Access::read : Access::write), request.emit,
-      context.inputs);
-  const auto size = counted(source.gateway_list(options.module.limit, options.other_roots).size(),
-                            "revoked certificate");
+      deployment, context.open_options(request.check || to_stream ? Access::read : Access::write),
+      request.emit, context.inputs);
+  const auto size = counted(source.gateway_list(deployment).size(), "revoked certificate");
   console.show(source.warnings);
   if (to_stream) {
     console.data(deploy::list_text(source.ledger(), source.inventory(), options));
@@ -67,11 +63,10 @@ Command tfvars_command() {
       .description =
           "Verifies the ledger, and writes certledger.auto.tfvars.json beside it. It needs no key, "
           "and never writes to the ledger. With -o - the list goes to standard output.",
-      .options = joined(
-          joined(list_options(request->list),
-                 {flag("--check", "Write nothing, and fail if the file is stale", request->check),
-                  limit_option(request->limit), other_roots_option(request->other_roots)}),
-          emit_options(request->emit, request->password_file)),
+      .options =
+          joined({flag("--check", "Write nothing, and fail if the file is stale", request->check)},
+                 emit_options(request->emit, request->password_file)),
+      .groups = {Group::list, Group::room, Group::certificates},
       .also = {.dry_run = true},
       .formats = {"json", "hcl"},
       .examples = {"certledger tfvars && terraform plan", "certledger tfvars --active plan.json"},

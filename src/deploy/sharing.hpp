@@ -1,0 +1,44 @@
+// What follows every change to the ledger: the lists that git tracks are written again, and all of
+// it is committed if that was asked for.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "checkout/prompter.hpp"
+#include "deploy/deployment.hpp"
+
+namespace certledger::deploy {
+
+struct ShareRequest {
+  bool commit = false;
+};
+
+struct Shared {
+  bool has_changed = false;
+  std::vector<Path> lists;  // Those that were written again.
+  std::optional<std::string> commit;
+  Findings findings;
+};
+
+class Sharing {
+ public:
+  // It must be made before the ledger is written.
+  Sharing(const Deployment& deployment, ShareRequest request, checkout::Prompter& prompter);
+
+  void include(const Path& file) { files_.insert(file); }  // The command has written it.
+  // It never throws, since what is signed must not look undone. The caller holds no lock.
+  Shared share();
+
+ private:
+  void rewrite_lists_of(const Path& ledger, Shared& shared);
+
+  const Deployment& deployment_;
+  ShareRequest request_;
+  checkout::Prompter& prompter_;
+  std::optional<std::string> before_;  // The ledger's text when the lists last agreed with it.
+  std::set<Path> files_;
+};
+
+}  // namespace certledger::deploy

@@ -1,0 +1,143 @@
+#include "deploy/tracked_lists.hpp"
+
+#include <algorithm>
+
+#include "access/bans.hpp"
+#include "checkout/settings.hpp"
+#include "git/command.hpp"
+#include "live/configuration.hpp"
+#include "system/files.hpp"
+
+namespace certledger::deploy {
+namespace {
+
+using checkout::Setting;
+
+// The options that write a file again as it is.
+ListOptions options_of(const Path& path, const wiring::Variables& file) {
+  const auto form = file.form.value_or(wiring::ListForm());
+  return {.output = path,
+          .variable = form.variable,
+          .shape = form.shape ? form.shape
+                              : wiring::declared_shape(live::read_configuration(path.parent_path()),
+                                                       form.variable),
+          .module = {.limit = file.limit.value_or(gateway::azure_limit)},
+          .hcl = form.hcl};
+}
+
+// Whether `tfvars` writes there when it is not told where.
+bool is_usual_list(const Path& path, const checkout::ExaminedLedger& ledger) {
+  const auto set =
+      ledger.options.settings ? ledger.options.settings->values(Setting::output) : Strings();
+  return set.empty() ? path.parent_path() == ledger.named.parent_path() && has_our_name(path)
+                     : path == set.front();
+}
+
+// An empty list does not say whose it is, and one folder may have several ledgers.
+bool is_surely_ledgers_list(const Path& path, const wiring::Variables& file,
+                            const checkout::ExaminedLedger& ledger) {
+  if (!file.form || file.conflicted) return false;
+  if (!file.ledger_id.empty()) return file.ledger_id == ledger.id().hex();
+  if (!file.listed.empty()) {
+    return (is_usual_list(path, ledger) || has_our_name(path) || file.form->hcl ||
+            file.form->variable == terraform::default_variable) &&
+           std::ranges::any_of(file.listed, [&](const Thumbprint& each) {
+             return ledger.inventory().find(each) != nullptr;
+           });
+  }
+  const auto& settings = ledger.options.settings;
+  return is_usual_list(path, ledger) && (ledger.named.filename() == "ledger.toml" ||
+                                         (settings && settings->taken.contains(Setting::ledger) &&
+                                          !settings->has_workspace_ledgers()) ||
+                                         (settings && !settings->values(Setting::output).empty()));
+}
+
+}  // namespace
+
+RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_run,
+                            checkout::Prompter& prompter) {
+  const auto& settings = *examined.options.settings;
+  const auto set = settings.values(Setting::output);
+  auto paths = variables_files_in({examined.named.parent_path(), sys::current_directory()});
+  paths.insert(set.begin(), set.end());
+  auto how = examined.options;
+  how.access = checkout::Access::read;
+  how.repairing = false;
+  RewrittenLists result;
+  for (const auto& path : paths) {
+    const auto file = wiring::read_variables(text_of(path));
+    const bool expected = is_usual_list(path, examined);
+    if (!file.conflicted || (!expected && (!file.form || dry_run))) continue;
+    const auto left = [&](const std::string& cause, const std::string& hint) {
+      result.warnings.push_back(warning(
+          "conflicted-list", sys::display_path(path) + " still has conflicts: " + cause, hint));
+    };
+    if (!file.form) {
+      left("its two sides are not the same kind of list",
+           "delete it, and run `certledger tfvars` with the shape and the variable that you use");
+      continue;
+    }
+    try {
+      if (!dry_run) {
+        const auto ledger = checkout::VerifiedLedger::open(how, prompter);
+        if (!expected && !lists_a_revoked_one(file, ledger)) continue;
+        const auto list = prepare_list(ledger, access::with_covered(ledger.inventory(), ledger.now),
+                                       options_of(path, file));
+        sys::replace_file(path, list.text);
+        append(result.warnings, list.warnings);
+      }
+      result.paths.push_back(path);
+    } catch (const Error& error) {
+      // The ledger's own repair is written, and must not look undone.
+      left(error.what(), error.findings().front().hint + "; then run `certledger repair` again");
+    }
+  }
+  return result;
+}
+
+std::vector<Path> tracked_variable_files(const Path& ledger) {
+  std::vector<Path> paths;
+  const auto repository = git::Repository::around(sys::real_path(ledger).parent_path());
+  if (!repository) return paths;
+  for (const auto& entry : git::read_index(*repository)) {
+    if (entry.path.ends_with(".tfvars") || entry.path.ends_with(".tfvars.json"))
+      paths.push_back(repository->work_tree() / entry.path);
+  }
+  return paths;
+}
+
+RewrittenLists rewrite_lists(const std::vector<Path>& paths, const checkout::VerifiedLedger& ledger,
+                             std::string before) {
+  RewrittenLists result;
+  std::set<Thumbprint> was_revoked;
+  for (const auto& entry : ledger::read_document(std::move(before)).entries) {
+    if (const auto* revoke = entry->as<ledger::Revoke>()) was_revoked.insert(revoke->sha1);
+  }
+  const auto inventory = access::with_covered(ledger.inventory(), ledger.now);
+  for (const auto& path : paths) {
+    const auto old_text = text_of(path);
+    const auto file = wiring::read_variables(old_text);
+    if (!is_surely_ledgers_list(path, file, ledger)) continue;
+    // A further list may leave out another gateway's certificates, and goes on doing so.
+    terraform::RevokedList list;
+    for (const auto& [thumbprint, record] : inventory.records) {
+      if (record.standing == ledger::Standing::revoked &&
+          (file.listed.contains(thumbprint) || !was_revoked.contains(thumbprint) ||
+           is_usual_list(path, ledger)))
+        list.push_back({record.name, thumbprint});
+    }
+    for (const auto& thumbprint : file.listed) {
+      const auto* record = inventory.find(thumbprint);
+      if ((record == nullptr || record->is_active()) && !was_revoked.contains(thumbprint))
+        list.push_back({record != nullptr ? record->name : "", thumbprint});
+    }
+    const auto text = list_text(ledger, inventory, terraform::with_gateway_names(std::move(list)),
+                                options_of(path, file));
+    if (ListFile{path, text, old_text}.is_current()) continue;
+    sys::replace_file(path, text);
+    result.paths.push_back(path);
+  }
+  return result;
+}
+
+}  // namespace certledger::deploy

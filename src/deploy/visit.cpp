@@ -1,0 +1,103 @@
+#include "deploy/visit.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace certledger::deploy {
+namespace {
+
+using access::Sighting;
+
+// Returns whether it wrote.
+bool write_list_to(live::LiveGateway& live, const Visit& visit, Sighting& seen) {
+  try {
+    auto enforced = live.enforce(visit.inventory, visit.site.announce);
+    seen.gateway = enforced.gateway;
+    seen.added.merge(enforced.added);
+    seen.write_failed = has_errors(enforced.warnings);
+    if (seen.write_failed) seen.status = Status::check_failed;
+    for (auto& finding : enforced.warnings) {
+      if (std::ranges::count(seen.findings, finding.message, &Finding::message) == 0)
+        seen.findings.push_back(std::move(finding));
+    }
+    return enforced.written;
+  } catch (const Error& error) {
+    seen.take(error);
+    seen.write_failed = true;
+  }
+  // The write may have got part of the way.
+  try {
+    seen.gateway = live.read();
+  } catch (const Error&) {
+    seen.gateway = nullptr;
+  }
+  return false;
+}
+
+void end_sessions_on(live::LiveGateway& live, const Visit& visit, Sighting& seen) {
+  const auto ending = access::sessions_to_end(visit.roll, seen);
+  if (ending.empty()) return;
+  const auto [ended, failures] = live.disconnect(ending);
+  std::set<std::string> ids;
+  for (const auto& session : ended) ids.insert(session.id);
+  if (seen.open) std::erase_if(*seen.open, [&](const auto& each) { return ids.contains(each.id); });
+  seen.ended.insert(seen.ended.end(), ended.begin(), ended.end());
+  if (has_errors(failures)) seen.take({Status::cannot_check, failures});
+}
+
+void see_sessions(live::LiveGateway& live, const Visit& visit, bool may_end, Sighting& seen) {
+  seen.open.reset();
+  if (!seen.left_to_do.empty()) {
+    seen.why_no_sessions = "its server cannot be seen from here";
+  } else if (!visit.site.deployment.looks_at_sessions) {
+    seen.why_no_sessions = sessions_waived;
+  } else if (visit.always_lists_sessions || visit.roll.needs_sessions()) {
+    try {
+      seen.open = live.sessions();
+      if (may_end) end_sessions_on(live, visit, seen);
+    } catch (const Error& error) {
+      auto findings = error.findings();
+      findings.back().hint += how_to_waive_sessions;
+      seen.take({Status::cannot_check, std::move(findings)});
+    }
+  }
+}
+
+}  // namespace
+
+Sighting Visit::at(const FoundGateway& found, Sighting earlier) const {
+  auto& live = *found.live;
+  auto seen = std::move(earlier);
+  seen.name = live.name();
+  seen.id = live.id();
+  seen.address = found.address;
+  seen.left_to_do = live.left_to_do();
+  try {
+    seen.gateway = live.read();
+  } catch (const Error& error) {
+    seen.gateway = nullptr;
+    seen.write_failed = seen.write_failed || (reach == Reach::write && found.may_write);
+    seen.take(error);
+    return seen;
+  }
+
+  // Another environment's gateway gets neither this ledger's list nor its leavers' disconnection.
+  const bool is_ours = seen.gateway->takes_certificates() &&
+                       !access::is_anothers(*seen.gateway, inventory, authorities);
+  const bool may_write = is_ours && found.may_write;
+  const bool wrote = may_write && reach == Reach::write && write_list_to(live, *this, seen);
+  seen.written = seen.written || wrote;
+  if (!has_news && !wrote) return seen;
+
+  seen.at = site.ledger.now();
+  if (!is_ours || !seen.gateway) {
+    if (!is_ours) seen.why_no_sessions = "this ledger's clients do not connect to it";
+    return seen;
+  }
+  see_sessions(
+      live, *this,
+      may_write && reach != Reach::look && seen.gateway->health == gateway::Health::settled, seen);
+  return seen;
+}
+
+}  // namespace certledger::deploy
