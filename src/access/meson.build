@@ -17,6 +17,7 @@ access_lib = static_library(
   'keys.cpp',
   'leavers.cpp',
   'mass_guard.cpp',
+  'outlook.cpp',
   'proposal.cpp',
   'renewals.cpp',
   'roll.cpp',

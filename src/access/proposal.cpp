@@ -97,6 +97,21 @@ Findings check_module_accepts(const terraform::Snapshot& plan, const Inventory& 
       abridged(lacking))};
 }
 
+Findings check_not_older(const Assessment& plan, const Strings& branches_ahead) {
+  Strings newer;
+  for (const auto& each : plan.certificates) {
+    if (each.cause == Cause::leaves && each.record == nullptr)
+      newer.push_back(each.describe_departure());
+  }
+  if (newer.empty() || branches_ahead.empty()) return {};
+  return {failure(
+      "behind",
+      "this checkout is behind " + branches_ahead.front() +
+          ", and would revoke for good what a colleague may have issued since",
+      "run `git pull`, or `git merge " + shell_word(branches_ahead.front()) + "`, and plan again",
+      abridged(newer))};
+}
+
 std::map<std::string, std::set<Thumbprint>> newly_listed(const Assessment& plan) {
   std::map<std::string, std::set<Thumbprint>> all;
   for (const auto& gateway : plan.gateways) {

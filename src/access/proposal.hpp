@@ -29,6 +29,10 @@ Findings check_module_sees_all(const Assessment& assessment, const std::set<Thum
 // `inventory` has the proposal in it.
 Findings check_module_accepts(const terraform::Snapshot& plan, const Inventory& inventory);
 
+// A checkout that is behind must not revoke a certificate that it has never heard of: a colleague
+// may have issued it, from a configuration that this checkout lacks.
+Findings check_not_older(const Assessment& plan, const Strings& branches_ahead);
+
 // What the plan adds to each list that Terraform is to write, by the gateway's address.
 std::map<std::string, std::set<Thumbprint>> newly_listed(const Assessment& plan);
 

@@ -285,7 +285,7 @@ Verdict judge(const Assessment& state, const Roll& roll, Sightings sightings) {
     settle(result, verdict, std::move(one.faults), std::move(one.unseen));
   }
   check_ownership(deployed, verdict);
-  verdict.add(std::exchange(verdict.scope.room, {}));
+  if (has_errors(verdict.scope.room)) verdict.add(std::exchange(verdict.scope.room, {}));
   verdict.add(check_doubts(*state.inventory, options.now));
   return verdict;
 }

@@ -57,7 +57,7 @@ struct Verdict {
   void add(Findings more, Status if_failed = Status::check_failed);
 
   std::vector<AtGateway> gateways;
-  GateResult scope;  // What was examined, and what was left out.
+  GateResult scope;  // What was examined and left out, and warnings of lists that fill up.
   Findings findings;
   Status status = Status::fine;
 };

@@ -12,6 +12,7 @@ checkout_lib = static_library(
   'merge_attribute.cpp',
   'open.cpp',
   'other_ledgers.cpp',
+  'publish.cpp',
   'push.cpp',
   'replacement.cpp',
   'report.cpp',

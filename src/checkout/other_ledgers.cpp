@@ -1,40 +1,41 @@
 #include "checkout/other_ledgers.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <set>
 
+#include "history/behind_check.hpp"
 #include "history/ledger_tree.hpp"
+#include "ledger/lookup.hpp"
 #include "ledger/succession.hpp"
 
 namespace certledger::checkout {
 
-Findings check_other_ledgers(ExaminedLedger& ledger, const Strings& people) {
-  if (!ledger.archive || people.empty()) return {};
-  history::LedgerTree tree;
-  try {
-    tree = history::working_tree(*ledger.archive);
-  } catch (const Error& error) {
-    return as_warnings(error.in("the repository's other ledgers were not looked at").findings());
-  }
+std::vector<OtherLedger> other_ledgers(ExaminedLedger& ledger) {
+  if (!ledger.archive) return {};
+  auto& archive = *ledger.archive;
+  const auto tree = reading("the repository's other ledgers were not looked at",
+                            [&] { return history::working_tree(archive); });
   std::set<std::optional<EntryId>> passed_over{ledger.id()};
   for (const auto& file : tree.files)
     passed_over.insert(ledger::predecessor_of(file.verification.judgement));
-  Findings findings;
+
+  std::vector<OtherLedger> others;
   for (const auto& file : tree.files) {
     if (!passed_over.insert(file.verification.id).second) continue;
-    const auto inventory = ledger::take_inventory(file.verification.judgement.valid, ledger.now);
-    const auto active = inventory.with(ledger::Standing::active);
-    const auto path = sys::display_path(ledger.archive->work_tree() / file.path);
-    for (const auto& name : people) {
-      if (std::ranges::find(active, name, &ledger::Record::name) == active.end()) continue;
-      findings.push_back(
-          warning("active-elsewhere", fmt::format("{} is still active in {}", name, path),
-                  fmt::format("if that is the same person, run `certledger revoke {} --ledger {}`",
-                              shell_word(name), shell_word(path))));
-    }
+    auto entries = file.verification.judgement.valid;
+    std::ranges::move(history::entries_elsewhere(archive, file), std::back_inserter(entries));
+    others.push_back(
+        {archive.work_tree() / file.path, ledger::take_inventory(entries, ledger.now)});
   }
-  return findings;
+  return others;
+}
+
+ledger::Records records_of(const ledger::Inventory& inventory, const std::string& name) {
+  auto records = inventory.by_name();
+  std::erase_if(records, [key = ledger::person_key(name)](const ledger::Record* record) {
+    return ledger::person_key(record->name) != key;
+  });
+  return records;
 }
 
 }  // namespace certledger::checkout

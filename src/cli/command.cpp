@@ -11,9 +11,10 @@ std::vector<Command> all_commands() {
   };
   // clang-format off
   task("Every day", {
-      plan_command,
       apply_command,
       revoke_command,
+      check_command,
+      plan_command,
       enforce_command,
       status_command,
       list_command,

@@ -67,6 +67,7 @@ EntryId parse_ledger_id(const std::string& typed);
 Command add_command();
 Command adopt_command();
 Command apply_command();
+Command check_command();
 Command check_gateway_command();
 Command check_plan_command();
 Command completions_command();

@@ -1,5 +1,6 @@
 #include "cli/context.hpp"
 
+#include <fmt/format.h>
 #include <utility>
 
 #include "base/limits.hpp"
@@ -37,6 +38,12 @@ checkout::OpenOptions Context::open_options(Access access) {
 deploy::Site Context::site(Access access) {
   ledger_ = std::make_unique<deploy::LedgerInGit>(open_options(access),
                                                   commit_options(Consent::required), console);
+  ledger_->is_offline = deployment.offline;
+  if (deployment.offline)
+    console.note("nothing is fetched (--offline): a colleague's revocation would go unnoticed");
+  ledger_->on_share = [this] {
+    if (sharing_ && shared.share.push) tell(sharing_->share());
+  };
   gateways_ = std::make_unique<deploy::Gateways>(deployment);
   return {deployment, *ledger_, *gateways_,
           [this](const std::string& step) { console.note(step); }};
@@ -46,17 +53,36 @@ void Context::include_in_commit(const Path& file) {
   if (sharing_) sharing_->include(file);
 }
 
-Findings Context::share(Report& report, bool reminds) {
-  if (!sharing_) return {};
-  const auto done = sharing_->share();
-  sharing_.reset();
-  for (const auto& path : shared.share.commit ? std::vector<Path>() : done.lists)
+void Context::tell(const deploy::Shared& done) {
+  const auto& [commit, push] = shared.share;
+  for (const auto& path : commit || push ? std::vector<Path>() : done.lists)
     console.note("wrote " + sys::display_path(path) + " again; commit it with the ledger");
-  if (reminds && done.has_changed && !shared.share.commit)
-    console.say("The ledger has changed: commit and push it.");
-  if (done.commit) console.say("Committed " + *done.commit + ". Now push it.");
+  if (done.commit) console.say("Committed " + *done.commit + (push ? "." : ". Now push it."));
+  if (!done.pushed) return;
+  const auto& [branch, awaits_merge_to, is_head] = *done.pushed;
+  if (!awaits_merge_to.empty()) {
+    console.say(fmt::format(
+        "{0} takes no push, so the record is on the branch {1}, where every certledger "
+        "reads it. Open a pull request from that branch, as with `gh pr create --fill --head {1}`.",
+        awaits_merge_to, git::records_branch));
+  } else if (!branch.empty()) {
+    console.say(
+        "Pushed to " + branch +
+        (is_head ? "." : ", without any other commit of yours. Run `git pull` to catch up."));
+  }
+}
+
+deploy::Shared Context::share(Report& report, bool reminds) {
+  if (!sharing_) return {};
+  auto done = sharing_->share();
+  sharing_.reset();
+  if (reminds && done.has_changed && !shared.share.commit && !shared.share.push)
+    console.say(
+        "The ledger has changed: commit and push it, so that no colleague's apply undoes this.");
+  tell(done);
   report.facts.set_unless_empty("commit", done.commit.value_or(""));
-  return done.findings;
+  if (done.pushed) report.facts.set_unless_empty("pushed", done.pushed->branch);
+  return done;
 }
 
 void Context::ignore_secrets() {

@@ -83,12 +83,15 @@ class Context {
   deploy::LedgerInGit& ledger() { return *ledger_; }  // Of that site.
 
   // If the command has changed the ledger, writes the lists that git tracks again, and commits if
-  // it was told to. It says what it did, adds that to the report, and returns what failed.
+  // it was told to. It says what it did, and adds the commit to the report.
   // With `reminds`, it also says that a change which it has not committed is still to be shared.
-  Findings share(Report& report, bool reminds = false);
+  deploy::Shared share(Report& report, bool reminds = false);
+  void leave_sharing_to_others() { sharing_.reset(); }
   void include_in_commit(const Path& file);
 
  private:
+  void tell(const deploy::Shared& done);
+
   std::optional<deploy::Sharing> sharing_;  // Of a command that may write.
   std::unique_ptr<deploy::LedgerInGit> ledger_;
   std::unique_ptr<deploy::Gateways> gateways_;

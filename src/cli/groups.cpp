@@ -88,7 +88,9 @@ Options certificate_options(deploy::Deployment& target) {
 Options recording_options(SharedOptions& target) {
   return {note_text(target.note).filling(target.note),
           flag("--commit", "Commit the ledger, and the files that are derived from it",
-               target.share.commit)};
+               target.share.commit),
+          flag("--push", "Commit, and send the new entries alone to the remote's default branch",
+               target.share.push)};
 }
 
 std::pair<const char*, Options> group_of(Group group, SharedOptions& target) {
@@ -110,6 +112,10 @@ std::pair<const char*, Options> group_of(Group group, SharedOptions& target) {
                    .with_setting(Setting::terraform)}};
     case Group::certificates:
       return {"Terraform's certificates", certificate_options(deployment)};
+    case Group::remote:
+      return {"The remote",
+              {flag("--offline", "Do not fetch, and so miss what colleagues have pushed",
+                    deployment.offline)}};
     case Group::recording:
       break;
   }

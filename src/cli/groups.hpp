@@ -16,6 +16,7 @@ enum class Group : std::uint8_t {
   crl,           // Where it goes, and who signs it.
   terraform,     // Which program.
   certificates,  // Which of Terraform's count.
+  remote,
   recording,
 };
 

@@ -34,11 +34,11 @@ Status run_and_share(const Command& command, Context& context) {
   Report unused;
   try {
     const auto status = command.run(context);
-    const auto findings = context.share(unused);
-    context.console.show(findings);
-    return status == Status::fine && has_errors(findings) ? Status::check_failed : status;
+    const auto shared = context.share(unused);
+    context.console.show(shared.findings);
+    return status == Status::fine && has_errors(shared.findings) ? shared.failure : status;
   } catch (const Error&) {
-    if (context.console.has_written()) context.console.show(context.share(unused));
+    if (context.console.has_written()) context.console.show(context.share(unused).findings);
     throw;
   }
 }

@@ -163,6 +163,7 @@ Json gateway_as_json(const AtGateway& at, const std::vector<const access::Out*>&
 Status tell_verdict(const deploy::Outcome& outcome, Report report, Context& context) {
   auto& console = context.console;
   access::Verdict total{.findings = outcome.verdict.findings, .status = outcome.verdict.status};
+  total.add(outcome.verdict.scope.room);
   auto gateways = Json::array();
   Section section{"Gateways"};
   for (const auto& at : outcome.verdict.gateways) {
@@ -176,7 +177,8 @@ Status tell_verdict(const deploy::Outcome& outcome, Report report, Context& cont
     gateways.push(gateway_as_json(at, newly_refused(at), sighting.ended));
   }
   if (!outcome.evidence.empty()) console.mark_written();
-  total.add(context.share(report, true));
+  const auto shared = context.share(report, true);
+  total.add(shared.findings, shared.failure);
 
   const bool is_text = !context.shared.format;
   if (is_text || context.wants_json()) {

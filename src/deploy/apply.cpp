@@ -26,6 +26,8 @@ class Application {
       agree_and_sign();
 
     attempt([&] { write_the_list(); });
+    // Shared before any gateway is written, it is seen by a colleague who writes after that.
+    if (!result_.signed_entries.empty()) ledger_.share();
     const auto signed_before = result_.signed_entries.size();
     TerraformsPart part{true, plan_.newly_listed};
     if (needs_apply) {
@@ -74,6 +76,8 @@ class Application {
   }
 
   void review() {
+    if (auto failed = ledger_.fetch(); !failed.empty())
+      throw Error(Status::cannot_check, std::move(failed));
     const auto warnings = throw_if_errors(ledger_.check_current(!request_.plan.allow_behind));
     if (keeps_a_list()) root_.write_list({}, true);
     shown_ = ledger_.entries().size();

@@ -33,6 +33,7 @@ struct Deployment {
   Strings set_gateway_ids;
   std::size_t timeout_seconds = default_timeout_seconds;  // For each gateway.
   bool looks_at_sessions = true;
+  bool offline = false;
 
   // False if this directory serves another ledger than the one that was named. Its state and its
   // gateways are then that one's, unless they are seen to be this one's.

@@ -6,6 +6,7 @@
 #include "terraform/other_roots.hpp"
 
 #include "gateway/serials.hpp"
+#include "history/behind_check.hpp"
 #include "live/configuration.hpp"
 
 namespace certledger::deploy {
@@ -34,6 +35,11 @@ ListSource::ListSource(const std::vector<terraform::Snapshot>& active, const Dep
     : ledger_(checkout::VerifiedLedger::open(how, prompter)) {
   warnings = ledger_.findings();
   append(warnings, throw_if_errors(ledger_.check_not_behind(!options.allow_behind)));
+  if (auto& archive = ledger_.archive) {
+    auto pending = history::check_behind(*archive, ledger_.file(),
+                                         git::records_branches(archive->repository().branches()));
+    append(warnings, throw_if_errors(options.allow_behind ? as_warnings(pending) : pending));
+  }
   if (active.empty()) {
     inventory_ = access::with_covered(ledger_.inventory(), ledger_.now);
     return;

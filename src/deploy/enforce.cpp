@@ -87,6 +87,7 @@ access::Verdict Standing::verdict_on(access::Sightings sightings) const {
 Outcome judge_file(const Site& site, terraform::Snapshot shown) {
   const bool is_state = !shown.is_plan && shown.managed_resources > 0;
   const bool is_terraforms = shown.is_plan || is_state;
+  site.ledger.fetch();
   auto standing = std::make_shared<Standing>(site, SeenState{shown}, false);
   if (is_terraforms) site.gateways.crls.add_live(shown, standing->known.inventory);
 
@@ -140,10 +141,8 @@ bool Enforcer::visit_all(const Standing& standing, const Choice& reach_for, bool
     const auto reach = reach_for(each, seen);
     if (!reach) return seen;
     const bool was_written = std::exchange(seen.written, false);
-    seen = Visit{site_,          inventory,
-                 *standing.roll, standing.authorities,
-                 *reach,         always_lists_sessions,
-                 has_news}
+    seen = Visit{site_,  inventory,        *standing.roll, standing.authorities,
+                 *reach, checks_readiness, has_news}
                .at(each, std::move(seen));
     if (seen.written) wrote = true;
     seen.written = seen.written || was_written;
@@ -196,6 +195,7 @@ ledger::Entries Enforcer::record_evidence(const access::Verdict& verdict) {
 }
 
 Outcome Enforcer::look(SeenState state) {
+  if (!has_fetched) site_.ledger.fetch();
   auto standing = std::make_shared<const Standing>(site_, std::move(state), needs_clients);
   visit_all(*standing, [](const FoundGateway&, Sighting&) { return Reach::look; }, true, {});
   return conclude(std::move(standing), false);
@@ -232,6 +232,7 @@ Outcome Enforcer::enforce(const SeenState& state, const std::optional<Terraforms
   std::shared_ptr<const Standing> standing;
   bool wrote = true;
   for (int round = 0; wrote && round < most_rounds; ++round) {
+    if (!std::exchange(has_fetched, false)) site_.ledger.fetch();
     auto next = std::make_shared<const Standing>(site_, state, needs_clients);
     const bool has_news = !standing || next->roll->out().size() != standing->roll->out().size();
     standing = std::move(next);

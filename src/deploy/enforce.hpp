@@ -61,8 +61,9 @@ class Enforcer {
   // Writes, looks again, and records the evidence.
   Outcome enforce(const SeenState& state, const std::optional<TerraformsPart>& terraform = {});
 
+  bool has_fetched = false;    // The caller has just done so.
   bool needs_clients = false;  // See keep_if_ours.
-  bool always_lists_sessions = false;
+  bool checks_readiness = false;
   live::Announce trace;
 
  private:

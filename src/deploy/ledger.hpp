@@ -14,6 +14,8 @@ namespace certledger::deploy {
 struct Revocations {
   ledger::Entries valid;
   ledger::Inventory inventory;  // What a revocation by name or of a key covers is revoked in it.
+  access::Change elsewhere;     // The revocations among those that the file lacks.
+  Strings branches_ahead;       // The leading branches that have commits which HEAD lacks.
   // An error says that the file has something that does not verify, and so was left out.
   Findings findings;
   Findings unseen;  // An error says that there may be more.
@@ -31,6 +33,12 @@ class Ledger {
 
   virtual Time now() = 0;
 
+  // Returns an error if the remote was not reached, which `revocations` then repeats. After that
+  // it is not tried again.
+  virtual Findings fetch() = 0;
+  // If the user asked for a push, sends what is signed so far. A failure is left for the run's end.
+  virtual void share() = 0;
+
   // This serves a damaged checkout too, since an urgent revocation only adds to a list.
   virtual Revocations revocations() = 0;
 
@@ -43,6 +51,8 @@ class Ledger {
   // Finds the user's key, and throws unless it has this role. With `prove`, it also signs with it,
   // since a key that is there may still be locked, or missing from the agent.
   virtual void require_signer(ledger::Role role, bool prove) = 0;
+  // What would keep this user from revoking someone, here or in another ledger of the repository.
+  virtual Findings check_signer() = 0;
   virtual void agree(const std::string& question) = 0;
   // Locks the ledger, reads it again, and signs what `edit` makes of that. It does not ask.
   virtual ledger::Entries record(const Edit& edit, Asking asking) = 0;

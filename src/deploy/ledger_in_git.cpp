@@ -1,8 +1,11 @@
 #include "deploy/ledger_in_git.hpp"
 
+#include <fmt/format.h>
 #include <utility>
 
+#include "checkout/other_ledgers.hpp"
 #include "deploy/revocations.hpp"
+#include "git/remote.hpp"
 #include "system/process.hpp"
 
 namespace certledger::deploy {
@@ -34,7 +37,48 @@ checkout::VerifiedLedger& LedgerInGit::verified() {
 
 Time LedgerInGit::now() { return sys::now(); }
 
+Findings LedgerInGit::fetch() {
+  if (is_offline || how_.no_history || !fetch_failure_.empty()) return fetch_failure_;
+  try {
+    auto folder = checkout::find_ledger(how_).value_or(sys::absolute_path(checkout::ledger_name));
+    while (!sys::is_directory(folder)) folder = folder.parent_path();
+    if (const auto repository = git::Repository::around(folder))
+      git::fetch_leading_branches(*repository);
+  } catch (const Error& error) {
+    fetch_failure_ = error.findings();
+  }
+  return fetch_failure_;
+}
+
+void LedgerInGit::share() {
+  if (on_share && fetch_failure_.empty()) on_share();
+}
+
+Findings LedgerInGit::check_signer() try {
+  require_signer(ledger::Role::writer, false);
+  const auto key = signing_.signatory ? signing_.signatory->key.key : crypto::SshKey();
+  Findings findings;
+  for (const auto& [path, inventory] : checkout::other_ledgers(verified())) {
+    if (inventory.signer(key.fingerprint()) != nullptr) continue;
+    const auto shown = sys::display_path(path);
+    findings.push_back(
+        failure("unknown-signer",
+                "you could not revoke anyone in " + shown + ", where your key is no signer's",
+                fmt::format("have an admin run `certledger signer add NAME '{}' --ledger {}`",
+                            key.line(), shell_word(shown))));
+  }
+  return findings;
+} catch (const Error& error) {
+  return error.in("nobody could be revoked from here").findings();
+}
+
 Revocations LedgerInGit::revocations() {
+  auto known = gather();
+  append(known.unseen, fetch_failure_);
+  return known;
+}
+
+Revocations LedgerInGit::gather() {
   try {
     if (verified_) {
       std::ignore = lock_current();

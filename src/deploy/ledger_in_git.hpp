@@ -17,7 +17,13 @@ class LedgerInGit final : public Ledger {
   [[nodiscard]] sys::DirectoryLock lock_current() { return verified().lock_current(prompter_); }
   checkout::CommitOptions& signing() { return signing_; }
 
+  bool is_offline = false;
+  std::function<void()> on_share;
+
   Time now() override;
+  Findings fetch() override;
+  void share() override;
+  Findings check_signer() override;
   Revocations revocations() override;
   const ledger::Entries& entries() override { return verified().judgement().valid; }
   const ledger::Inventory& inventory() override { return verified().inventory(); }
@@ -27,10 +33,13 @@ class LedgerInGit final : public Ledger {
   ledger::Entries record(const Edit& edit, Asking asking) override;
 
  private:
+  Revocations gather();
+
   checkout::OpenOptions how_;
   checkout::CommitOptions signing_;
   checkout::Prompter& prompter_;
   std::optional<checkout::VerifiedLedger> verified_;
+  Findings fetch_failure_;
 };
 
 }  // namespace certledger::deploy

@@ -150,6 +150,10 @@ void require_list_in_force(const checkout::ExaminedLedger& ledger, const Path& o
 
 }  // namespace
 
+bool is_variables_file(std::string_view name) {
+  return name.ends_with(".tfvars") || name.ends_with(".tfvars.json");
+}
+
 bool has_our_name(const Path& path) {
   return path.filename().string().starts_with(terraform::tfvars_name);
 }
@@ -162,7 +166,7 @@ std::set<Path> variables_files_in(const std::set<Path>& folders) {
   std::set<Path> paths;
   for (const auto& folder : folders) {
     for (const auto& name : sys::is_directory(folder) ? sys::list_directory(folder) : Strings()) {
-      if (name.ends_with(".tfvars") || name.ends_with(".tfvars.json")) paths.insert(folder / name);
+      if (is_variables_file(name)) paths.insert(folder / name);
     }
   }
   return paths;
@@ -199,7 +203,9 @@ std::string list_text(const checkout::ExaminedLedger& ledger, const ledger::Inve
     for (const auto& text : live::read_configuration(place))
       module.with_paths = module.with_paths || contains(text, wiring::certificates_name);
   }
-  const auto input = module_input(ledger.judgement().valid, inventory, list, module);
+  const auto input =
+      module_input(options.beside != nullptr ? *options.beside : ledger.judgement().valid,
+                   inventory, list, module);
   return options.is_hcl() ? hcl_tfvars(input, variable) : json_tfvars(input, variable);
 }
 

@@ -73,6 +73,7 @@ class Permit {
 };
 
 // For tracked_lists.
+bool is_variables_file(std::string_view name);
 bool has_our_name(const Path& path);
 std::string text_of(const Path& path);
 std::set<Path> variables_files_in(const std::set<Path>& folders);

@@ -18,6 +18,8 @@ struct ListOptions {
   std::optional<bool> hcl;                       // By default as the output's name says.
   std::vector<crypto::Certificate> other_roots;  // CAs whose certificates are left out.
 
+  const ledger::Entries* beside = nullptr;  // The entries of the file beside it, if not those here.
+
   [[nodiscard]] bool is_hcl() const {
     return hcl.value_or(output.value_or("").ends_with(".tfvars"));
   }

@@ -3,6 +3,7 @@ deploy_lib = static_library(
   'adopt.cpp',
   'adopt_wiring.cpp',
   'apply.cpp',
+  'check.cpp',
   'crl_adoption.cpp',
   'crl_by_hand.cpp',
   'deployment.cpp',

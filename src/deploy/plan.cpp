@@ -65,6 +65,7 @@ class Planner {
         root_(root),
         list_(root.list()),
         attendance_(attendance),
+        elsewhere_(site.ledger.revocations()),
         entries_(site.ledger.entries()),
         rules_(plan_.rules = site.deployment.rules_at(site.ledger.now())) {
     using Kind = access::Workflow::Kind;
@@ -193,7 +194,10 @@ class Planner {
     std::ranges::copy(extra_.statements, std::back_inserter(proposal.statements));
     std::ranges::copy(from_backup_, std::back_inserter(proposal.departed));
     plan_.findings = access::guard(proposal, request_.allow_mass_revoke);
+    append(plan_.findings, access::check_not_older(assessment, elsewhere_.branches_ahead));
     plan_.inventory = preview(proposal);
+    std::ranges::copy(elsewhere_.elsewhere.statements,
+                      std::back_inserter(proposal.unsigned_revocations.statements));
     if (proposal.unsigned_revocations.statements.empty()) return list_of(plan_.inventory);
     access::Change all{proposal.statements};
     std::ranges::copy(proposal.unsigned_revocations.statements, std::back_inserter(all.statements));
@@ -314,6 +318,7 @@ class Planner {
   RootModule& root_;
   const DiscoveredList& list_;
   access::Attendance attendance_;
+  Revocations elsewhere_;
   ledger::Entries entries_;
   JudgedPlan plan_;
   access::GateOptions& rules_;

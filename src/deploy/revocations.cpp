@@ -23,26 +23,51 @@ ledger::Entries signed_in_file(checkout::ExaminedLedger& opened) {
   return pool;
 }
 
-Findings add_fetched(history::Archive& archive, const EntryId& id, ledger::Entries& pool) {
-  Findings findings;
-  for (const auto& branch : history::branches_ahead(archive.repository()).branches) {
-    Strings revocations;
-    for (const auto& [entry, commit, path] :
-         archive.owed(archive.past({branch.commit}), id, pool)) {
-      pool.push_back(entry);
-      if (const auto* revoke = entry->as<ledger::Revoke>();
-          revoke != nullptr && !revoke->is_report())
-        revocations.push_back(describe(*entry));
-    }
-    if (revocations.empty()) continue;
-    findings.push_back(
-        warning("behind",
-                fmt::format("this checkout lacks {} of {}, which the gateways are to have too",
-                            counted(revocations.size(), "revocation"), branch.name),
-                fmt::format("run `git merge {}` before the next apply", shell_word(branch.name)),
-                abridged(revocations)));
+// Adds to the pool what these commits have, and returns the revocations among that, described.
+Strings add_from(history::Archive& archive, const git::ObjectIds& tips, const EntryId& id,
+                 ledger::Entries& pool) {
+  Strings revocations;
+  if (tips.empty()) return revocations;
+  for (const auto& [entry, commit, path] : archive.owed(archive.past(tips), id, pool)) {
+    pool.push_back(entry);
+    if (is_revocation(entry->action())) revocations.push_back(describe(*entry));
   }
-  return findings;
+  return revocations;
+}
+
+void add_elsewhere(history::Archive& archive, const history::LedgerFile& file, const EntryId& id,
+                   ledger::Entries& pool, Revocations& known) {
+  const auto& repository = archive.repository();
+  auto branches = history::branches_ahead(repository).branches;
+  for (const auto& branch : branches) known.branches_ahead.push_back(branch.name);
+  std::ranges::move(git::records_branches(repository.branches()), std::back_inserter(branches));
+  for (const auto& branch : branches) {
+    const auto revocations = add_from(archive, {branch.commit}, id, pool);
+    if (revocations.empty()) continue;
+    known.findings.push_back(warning(
+        "behind",
+        fmt::format("this checkout lacks {} of {}, which count all the same",
+                    counted(revocations.size(), "revocation"), branch.name),
+        branch.name.ends_with(git::records_branch)
+            ? "merge the pull request of that branch, and run `git pull`"
+            : fmt::format("run `git merge {}` before the next apply", shell_word(branch.name)),
+        abridged(revocations)));
+  }
+  const auto dropped = history::dropping_commits(archive, file);
+  if (dropped.empty()) return;
+  add_from(archive, dropped, id, pool);
+  append(known.findings, as_warnings(history::check_reflog(archive, file)));
+}
+
+access::Change revocations_beyond(const ledger::Inventory& file, const ledger::Inventory& all) {
+  access::Change change;
+  for (const auto* record : all.with(ledger::Standing::revoked)) {
+    const auto* own = file.find(record->thumbprint);
+    if (!record->revocation || (own != nullptr && !own->is_active())) continue;
+    if (own == nullptr) change.statements.emplace_back(access::restatement_of(*record));
+    change.statements.emplace_back(*record->revocation);
+  }
+  return change;
 }
 
 // A removed signer's late entry can neither lock someone out nor take someone off the list.
@@ -63,36 +88,36 @@ Revocations revocations_known_to(checkout::ExaminedLedger& opened) {
   const auto id = opened.history_check.ledger_id.value_or(opened.id());
   auto pool = signed_in_file(opened);
   for (const auto& lost : opened.history_check.lost) pool.push_back(lost.entry);
-  auto findings = as_warnings(opened.findings());
+  Revocations known{.findings = as_warnings(opened.findings())};
   if (auto& archive = opened.archive) {
     try {
-      if (id != opened.id()) {
-        for (const auto& old : archive->owed(archive->past(opened.ancestry.commits()), id, pool))
-          pool.push_back(old.entry);
-      }
-      append(findings, add_fetched(*archive, id, pool));
-      append(findings, history::check_reflog(*archive, file));
+      if (id != opened.id()) add_from(*archive, opened.ancestry.commits(), id, pool);
+      add_elsewhere(*archive, file, id, pool, known);
       archive->save();
     } catch (const Error& error) {
-      append(findings, as_warnings(error.findings()));
+      known.unseen = error.findings();
     }
   }
-  if (!has_errors(opened.findings()) && pool.size() == file.verification.signed_entries.size())
-    return {opened.judgement().valid, access::with_covered(opened.inventory(), opened.now),
-            std::move(findings)};
+  if (!has_errors(opened.findings()) && pool.size() == file.verification.signed_entries.size()) {
+    known.valid = opened.judgement().valid;
+    known.inventory = access::with_covered(opened.inventory(), opened.now);
+    return known;
+  }
 
   const auto judgement = ledger::judge(pool, id);
   if (judgement.valid.empty()) throw Error(Status::check_failed, opened.findings());
   if (has_errors(file.verification.findings) || id != opened.id() || !judgement.unsound.empty()) {
-    findings.push_back(failure(
+    known.findings.push_back(failure(
         "unverified",
         fmt::format("part of {} does not verify, and any revocation in that part is left out",
                     file.shown),
         "`certledger verify` says how to repair it; then run `certledger enforce`"));
   }
-  auto valid = sound_entries(judgement);
-  auto inventory = access::with_covered(ledger::take_inventory(valid, opened.now), opened.now);
-  return {std::move(valid), std::move(inventory), std::move(findings)};
+  known.valid = sound_entries(judgement);
+  const auto all = ledger::take_inventory(known.valid, opened.now);
+  known.elsewhere = revocations_beyond(opened.inventory(), all);
+  known.inventory = access::with_covered(all, opened.now);
+  return known;
 }
 
 ledger::Inventory with_certificates_elsewhere(checkout::VerifiedLedger& ledger,
@@ -129,15 +154,13 @@ Revocations read_revocations(checkout::OpenOptions how, checkout::Prompter& prom
     return revocations_known_to(opened);
   } catch (const Error& error) {
     if (how.no_history || error.status() != Status::cannot_check) throw;
-    unread = as_warnings(error.findings());
+    unread = error.findings();
   }
   how.no_history = true;
   checkout::ExaminedLedger opened(how, prompter);
   auto known = revocations_known_to(opened);
-  unread.front().message =
-      "only the file's revocations are enforced, and a lost one would go unnoticed: " +
-      unread.front().message;
-  append(known.findings, std::move(unread));
+  unread.front().message = "only the file's revocations are known: " + unread.front().message;
+  append(known.unseen, std::move(unread));
   return known;
 }
 

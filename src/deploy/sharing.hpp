@@ -1,5 +1,5 @@
 // What follows every change to the ledger: the lists that git tracks are written again, and all of
-// it is committed if that was asked for.
+// it is committed and pushed if that was asked for.
 #pragma once
 
 #include <optional>
@@ -7,19 +7,23 @@
 #include <string>
 
 #include "checkout/prompter.hpp"
+#include "checkout/publish.hpp"
 #include "deploy/deployment.hpp"
 
 namespace certledger::deploy {
 
 struct ShareRequest {
   bool commit = false;
+  bool push = false;  // It commits too.
 };
 
 struct Shared {
   bool has_changed = false;
   std::vector<Path> lists;  // Those that were written again.
   std::optional<std::string> commit;
+  std::optional<checkout::Published> pushed;
   Findings findings;
+  Status failure = Status::check_failed;  // If those have an error.
 };
 
 class Sharing {
@@ -33,6 +37,7 @@ class Sharing {
 
  private:
   void rewrite_lists_of(const Path& ledger, Shared& shared);
+  void commit_and_push(Shared& shared);
 
   const Deployment& deployment_;
   ShareRequest request_;

@@ -100,44 +100,42 @@ std::vector<Path> tracked_variable_files(const Path& ledger) {
   const auto repository = git::Repository::around(sys::real_path(ledger).parent_path());
   if (!repository) return paths;
   for (const auto& entry : git::read_index(*repository)) {
-    if (entry.path.ends_with(".tfvars") || entry.path.ends_with(".tfvars.json"))
-      paths.push_back(repository->work_tree() / entry.path);
+    if (is_variables_file(entry.path)) paths.push_back(repository->work_tree() / entry.path);
   }
   return paths;
 }
 
-RewrittenLists rewrite_lists(const std::vector<Path>& paths, const checkout::VerifiedLedger& ledger,
-                             std::string before) {
-  RewrittenLists result;
+std::optional<std::string> rewritten_list(const Path& path, const std::string& old_text,
+                                          const checkout::ExaminedLedger& ledger,
+                                          const ledger::Entries& before,
+                                          const ledger::Entries& after) {
+  const auto file = wiring::read_variables(old_text);
+  if (!is_surely_ledgers_list(path, file, ledger)) return std::nullopt;
   std::set<Thumbprint> was_revoked;
-  for (const auto& entry : ledger::read_document(std::move(before)).entries) {
+  for (const auto& entry : before) {
     if (const auto* revoke = entry->as<ledger::Revoke>()) was_revoked.insert(revoke->sha1);
   }
-  const auto inventory = access::with_covered(ledger.inventory(), ledger.now);
-  for (const auto& path : paths) {
-    const auto old_text = text_of(path);
-    const auto file = wiring::read_variables(old_text);
-    if (!is_surely_ledgers_list(path, file, ledger)) continue;
-    // A further list may leave out another gateway's certificates, and goes on doing so.
-    terraform::RevokedList list;
-    for (const auto& [thumbprint, record] : inventory.records) {
-      if (record.standing == ledger::Standing::revoked &&
-          (file.listed.contains(thumbprint) || !was_revoked.contains(thumbprint) ||
-           is_usual_list(path, ledger)))
-        list.push_back({record.name, thumbprint});
-    }
-    for (const auto& thumbprint : file.listed) {
-      const auto* record = inventory.find(thumbprint);
-      if ((record == nullptr || record->is_active()) && !was_revoked.contains(thumbprint))
-        list.push_back({record != nullptr ? record->name : "", thumbprint});
-    }
-    const auto text = list_text(ledger, inventory, terraform::with_gateway_names(std::move(list)),
-                                options_of(path, file));
-    if (ListFile{path, text, old_text}.is_current()) continue;
-    sys::replace_file(path, text);
-    result.paths.push_back(path);
+  const auto inventory =
+      access::with_covered(ledger::take_inventory(after, ledger.now), ledger.now);
+  // A further list may leave out another gateway's certificates, and goes on doing so.
+  const bool is_whole = is_usual_list(path, ledger);
+  terraform::RevokedList list;
+  for (const auto& [thumbprint, record] : inventory.records) {
+    if (record.standing == ledger::Standing::revoked &&
+        (is_whole || file.listed.contains(thumbprint) || !was_revoked.contains(thumbprint)))
+      list.push_back({record.name, thumbprint});
   }
-  return result;
+  for (const auto& thumbprint : file.listed) {
+    const auto* record = inventory.find(thumbprint);
+    if ((record == nullptr || record->is_active()) && !was_revoked.contains(thumbprint))
+      list.push_back({record != nullptr ? record->name : "", thumbprint});
+  }
+  auto options = options_of(path, file);
+  options.beside = &after;
+  const ListFile fresh{
+      path, list_text(ledger, inventory, terraform::with_gateway_names(std::move(list)), options),
+      old_text};
+  return fresh.is_current() ? std::nullopt : std::optional(fresh.text);
 }
 
 }  // namespace certledger::deploy

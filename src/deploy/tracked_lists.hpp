@@ -20,9 +20,11 @@ RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_r
 
 // Those that git tracks in this ledger's repository.
 std::vector<Path> tracked_variable_files(const Path& ledger);
-// Brings the ledger's lists among `paths` up to date, after a command has changed the ledger from
-// the text `before`. An entry that the ledger never revoked stays.
-RewrittenLists rewrite_lists(const std::vector<Path>& paths, const checkout::VerifiedLedger& ledger,
-                             std::string before);
+// The new text of a file, if it is one of the ledger's lists and the ledger's entries have changed
+// from `before` to `after`. An entry that the ledger never revoked stays.
+std::optional<std::string> rewritten_list(const Path& path, const std::string& old_text,
+                                          const checkout::ExaminedLedger& ledger,
+                                          const ledger::Entries& before,
+                                          const ledger::Entries& after);
 
 }  // namespace certledger::deploy

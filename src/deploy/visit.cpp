@@ -51,7 +51,7 @@ void see_sessions(live::LiveGateway& live, const Visit& visit, bool may_end, Sig
     seen.why_no_sessions = "its server cannot be seen from here";
   } else if (!visit.site.deployment.looks_at_sessions) {
     seen.why_no_sessions = sessions_waived;
-  } else if (visit.always_lists_sessions || visit.roll.needs_sessions()) {
+  } else if (visit.checks_readiness || visit.roll.needs_sessions()) {
     try {
       seen.open = live.sessions();
       if (may_end) end_sessions_on(live, visit, seen);
@@ -97,6 +97,12 @@ Sighting Visit::at(const FoundGateway& found, Sighting earlier) const {
   see_sessions(
       live, *this,
       may_write && reach != Reach::look && seen.gateway->health == gateway::Health::settled, seen);
+  try {
+    if (checks_readiness && seen.status == Status::fine)
+      append(seen.findings, throw_if_errors(live.check_ready()));
+  } catch (const Error& error) {
+    seen.take(error);
+  }
   return seen;
 }
 

@@ -23,8 +23,8 @@ struct Visit {
   const access::Roll& roll;
   const std::vector<crypto::Certificate>& authorities;
   Reach reach = Reach::look;
-  bool always_lists_sessions = false;  // Even if nobody should be out.
-  bool has_news = true;  // Otherwise the sessions that an earlier visit saw still stand.
+  bool checks_readiness = false;  // It then lists the sessions even if nobody should be out.
+  bool has_news = true;           // Otherwise the sessions that an earlier visit saw still stand.
 
   // `earlier` is what this run knows of the gateway so far.
   [[nodiscard]] access::Sighting at(const FoundGateway& found, access::Sighting earlier) const;

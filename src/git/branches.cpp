@@ -62,6 +62,35 @@ Strings main_remotes(const Branches& branches) {
 
 }  // namespace
 
+Strings leading_remotes(const Branches& branches) {
+  auto remotes = main_remotes(branches);
+  for (const auto& remote : branches.remotes) {
+    if (branches.upstream.starts_with(prefix_of(remote)) &&
+        std::ranges::count(remotes, remote) == 0)
+      remotes.push_back(remote);
+  }
+  return remotes;
+}
+
+Strings leading_names(const Branches& branches, const std::string& remote) {
+  auto names = default_names(branches);
+  std::erase(names, "HEAD");
+  names.emplace_back(records_branch);
+  if (!branches.head_ref.empty()) names.push_back(without(local_prefix, branches.head_ref));
+  if (branches.upstream.starts_with(prefix_of(remote)))
+    names.push_back(without(prefix_of(remote), branches.upstream));
+  return names;
+}
+
+std::vector<Revision> records_branches(const Branches& branches) {
+  std::vector<Revision> found;
+  for (const auto& remote : leading_remotes(branches)) {
+    if (const auto* reference = named(branches, prefix_of(remote) + records_branch))
+      found.push_back(revision_of(*reference));
+  }
+  return found;
+}
+
 std::optional<Revision> remote_default_branch(const Branches& branches) {
   for (const auto& remote : remotes_in_order(branches)) {
     if (const auto* reference = default_of(branches, remote)) return revision_of(*reference);

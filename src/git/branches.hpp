@@ -25,6 +25,15 @@ struct Branches {
   std::string initial;                // init.defaultBranch.
 };
 
+// Where --push sends the ledger's entries when the default branch is protected.
+constexpr const char* records_branch = "certledger/records";
+
+// The main remotes, and the one that HEAD's branch pulls from.
+Strings leading_remotes(const Branches& branches);
+// The names under which a remote may have a leading branch, or the branch of records.
+Strings leading_names(const Branches& branches, const std::string& remote);
+std::vector<Revision> records_branches(const Branches& branches);
+
 // Of origin, or else of upstream, or else of another remote.
 std::optional<Revision> remote_default_branch(const Branches& branches);
 

@@ -7,6 +7,7 @@ git_lib = static_library(
   'library.cpp',
   'patch.cpp',
   'references.cpp',
+  'remote.cpp',
   'repository.cpp',
   dependencies: [system_dep, libgit2],
 )

@@ -7,6 +7,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "git/remote.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -79,7 +80,8 @@ Finding unknown_default_branch(const std::string& remote) {
                              shell_word(remote)));
 }
 
-// A rebase or cherry-pick: the commit that it copied, and the copy.
+// A rebase, a cherry-pick, a reset or a force push: the commit that it left, and what took its
+// place.
 struct Replay {
   std::string kind;
   ObjectId source;
@@ -97,6 +99,9 @@ std::vector<Replay> recent_replays(const std::vector<ReflogEntry>& log) {
   std::vector<Replay> replays;
   for (auto at = log.begin(); at != log.end() && replays.size() < most_replays; ++at) {
     if (at->time < oldest) continue;
+    if ((verb(*at) == "reset" || verb(*at) == "commit (amend)") && at->before != at->after &&
+        !at->before.is_zero())
+      replays.push_back({verb(*at) == "reset" ? "reset" : "commit --amend", at->before, at->after});
     const bool picked = verb(*at) == "cherry-pick" || verb(*at) == "commit (cherry-pick)";
     if (!picked && !verb(*at).ends_with("(finish)") && verb(*at) != "rebase finished") continue;
     // The reflog does not name a cherry-pick's source, but has one's own commit of that subject.
@@ -107,6 +112,17 @@ std::vector<Replay> recent_replays(const std::vector<ReflogEntry>& log) {
     if (origin != log.end())
       replays.push_back(
           {picked ? "cherry-pick" : "rebase", picked ? origin->after : origin->before, at->after});
+  }
+  return replays;
+}
+
+std::vector<Replay> force_pushes(const Repository& repository) {
+  const auto main = repository.remote_default_branch();
+  std::vector<Replay> replays;
+  for (const auto& tip : main ? git::former_tips(repository, main->name) : ObjectIds()) {
+    if (tip != main->commit && repository.find(tip.hex()) &&
+        !repository.commits_beyond({tip}, main->commit).empty())
+      replays.push_back({"force push", tip, main->commit});
   }
   return replays;
 }
@@ -145,7 +161,9 @@ std::vector<ReplayLoss> replay_losses(Archive& archive, const LedgerFile& presen
   if (!present.verification.id) return {};
   const auto& repository = archive.repository();
   std::vector<ReplayLoss> losses;
-  for (const auto& replay : recent_replays(repository.reflog())) {
+  auto replays = recent_replays(repository.reflog());
+  std::ranges::move(force_pushes(repository), std::back_inserter(replays));
+  for (const auto& replay : replays) {
     // The reflog outlives the commits that it names.
     if (!repository.find(replay.source.hex()) || !repository.find(replay.result.hex())) continue;
     auto dropped = dropped_by(replay, archive, present, *present.verification.id);
@@ -205,6 +223,12 @@ std::vector<EntryId> dropped_revocations(Archive& archive, const LedgerFile& pre
   return ids;
 }
 
+ObjectIds dropping_commits(Archive& archive, const LedgerFile& present) {
+  ObjectIds commits;
+  for (const auto& loss : replay_losses(archive, present)) commits.push_back(loss.replay.source);
+  return commits;
+}
+
 ledger::Entries entries_elsewhere(Archive& archive, const LedgerFile& present) {
   const auto& repository = archive.repository();
   ObjectIds tips;
@@ -223,11 +247,11 @@ Findings check_reflog(Archive& archive, const LedgerFile& present) {
   Findings findings;
   for (const auto& [replay, dropped] : replay_losses(archive, present)) {
     findings.push_back(
-        warning("dropped-revocation",
+        failure("dropped-revocation",
                 fmt::format("a {} has dropped {} that commit {} holds", replay.kind,
                             counted(dropped.size(), "revocation"), replay.source.brief()),
                 fmt::format("`certledger repair --base {}` restores what is missing; if you meant "
-                            "it, `certledger repair --drop {}` ends this warning",
+                            "it, `certledger repair --drop {}` withdraws it",
                             replay.source.brief(), dropped.front().entry->id.brief()),
                 described(dropped)));
   }

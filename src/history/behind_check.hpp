@@ -23,9 +23,10 @@ Findings check_behind(Archive& archive, const LedgerFile& present,
 // The valid entries that the leading and the fetched branches have, and the file lacks.
 ledger::Entries entries_elsewhere(Archive& archive, const LedgerFile& present);
 
-// Warnings of revocations that a recent rebase or cherry-pick left out without a word.
+// An error for the revocations that a recent rebase, reset or force push left out without a word.
 Findings check_reflog(Archive& archive, const LedgerFile& present);
-// The entries that those warnings are about.
+// The commits that hold those, and the entries themselves.
+ObjectIds dropping_commits(Archive& archive, const LedgerFile& present);
 std::vector<EntryId> dropped_revocations(Archive& archive, const LedgerFile& present);
 
 // Entries that were withdrawn on purpose, which neither the reflog nor the index is to bring back.

@@ -1,6 +1,7 @@
 #include "terraform/snapshot.hpp"
 
 #include "base/unicode.hpp"
+#include "crypto/digest.hpp"
 #include "terraform/certificate_resources.hpp"
 #include "terraform/gateway_resources.hpp"
 #include "terraform/input.hpp"
@@ -11,6 +12,10 @@ namespace {
 
 void read_state(const std::vector<Resource>& resources, CertificateReader& certificates,
                 Snapshot& snapshot) {
+  for (const auto& each : resources) {
+    if (each.type == "tls_private_key")
+      snapshot.public_keys[each.address] = each.values["public_key_pem"].text();
+  }
   snapshot.managed_resources = resources.size();
   certificates.read_state(resources);
   snapshot.gateways = gateways_in(resources);
@@ -85,6 +90,15 @@ std::string ManagedCertificate::name() const {
 
 std::string ManagedCertificate::label() const {
   return name() + " (" + certificate.thumbprint.brief() + ")";
+}
+
+std::string key_address(const Snapshot& snapshot, const std::string& spki) {
+  for (const auto& [address, pem] : snapshot.public_keys) {
+    std::string digits;
+    for (const auto line : split(pem, '\n')) digits += line.starts_with("-----") ? "" : trim(line);
+    if (to_hex(crypto::sha256(from_base64(digits).value_or(""))) == spki) return address;
+  }
+  return "";
 }
 
 Snapshot read_snapshot(Node root, const Selection& selection) {

@@ -73,6 +73,7 @@ struct Snapshot {
   std::map<std::string, UnreadResource> unread;  // By address, also the one before a move.
   gateway::Gateways gateways;
   CrlResources crl;
+  std::map<std::string, std::string> public_keys;  // Of each tls_private_key, by address, as PEM.
   std::size_t managed_resources = 0;
 
   std::string lineage;  // Only a raw state says these two.
@@ -93,6 +94,9 @@ struct Snapshot {
   std::set<Thumbprint>
       module_needs_revoked;  // The module fails the apply unless the ledger agrees.
 };
+
+// The tls_private_key of the certificates with this `spki`. Empty if there is none.
+std::string key_address(const Snapshot& snapshot, const std::string& spki);
 
 Snapshot read_snapshot(Node root, const Selection& selection);
 Snapshot read_snapshot(std::string bytes, const Selection& selection);

@@ -81,7 +81,7 @@ Command apply_command() {
                    .passed_on = &request->plan.terraform_arguments},
       .options = plan_options(request->plan),
       .groups = {Group::gateways, Group::room, Group::list, Group::crl, Group::terraform,
-                 Group::certificates, Group::recording},
+                 Group::certificates, Group::remote, Group::recording},
       .uses = Uses::consent,
       .reports = true,
       .examples = {"certledger apply", "certledger apply --yes --commit -- -var-file=prod.tfvars"},

@@ -26,20 +26,20 @@ Status run_check_gateway(const Strings& file, Context& context) {
 
 Command check_gateway_command() {
   const auto request = std::make_shared<Strings>();
-  return {
-      .name = "check-gateway",
-      .summary = "Give the verdict on the live gateways, or on one in a file",
-      .description =
-          "Without FILE, it reads the gateways that `certledger enforce` writes to. FILE is a "
-          "gateway as az, PowerShell or ARM prints it, or the output of `terraform show -json` "
-          "for a refresh-only plan; - is standard input.",
-      .operands = {"[FILE]", 0, 1, request.get(), Completion::file},
-      .groups = {Group::gateways, Group::room, Group::crl, Group::terraform, Group::certificates},
-      .formats = report_formats(),
-      .reports = true,
-      .examples = {"certledger check-gateway",
-                   "az network vnet-gateway show -g vpn -n vpn | certledger check-gateway -"},
-      .run = running(run_check_gateway, request)};
+  return {.name = "check-gateway",
+          .summary = "Give the verdict on the live gateways, or on one in a file",
+          .description =
+              "Without FILE, it reads the gateways that `certledger enforce` writes to. FILE is a "
+              "gateway as az, PowerShell or ARM prints it, or the output of `terraform show -json` "
+              "for a refresh-only plan; - is standard input.",
+          .operands = {"[FILE]", 0, 1, request.get(), Completion::file},
+          .groups = {Group::gateways, Group::room, Group::crl, Group::terraform,
+                     Group::certificates, Group::remote},
+          .formats = report_formats(),
+          .reports = true,
+          .examples = {"certledger check-gateway",
+                       "az network vnet-gateway show -g vpn -n vpn | certledger check-gateway -"},
+          .run = running(run_check_gateway, request)};
 }
 
 }  // namespace certledger::cli

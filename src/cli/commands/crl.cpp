@@ -73,6 +73,10 @@ Status run_crl(const CrlRequest& request, Context& context) {
   if (output && (keys.certificates().empty() || options.key_files.empty()))
     throw bad_input("a CRL is signed by its CA",
                     "give --ca CERT and --ca-key KEY; --dir DIR needs neither");
+  if (!checked) context.no_effect("without --check", deployment.offline);
+  if (auto failed = checked ? context.site(Access::read).ledger.fetch() : Findings();
+      !failed.empty())
+    throw Error(Status::cannot_check, std::move(failed));
   const deploy::ListSource source(deployment,
                                   context.open_options(checked ? Access::read : Access::write),
                                   emit, context.inputs);
@@ -120,7 +124,7 @@ Command crl_command() {
                   value("--check", "FILE", "Fail if this CRL or directory is stale or has expired",
                         request->checked)},
                  emit_options(request->emit, request->password_file)),
-      .groups = {Group::crl, Group::certificates},
+      .groups = {Group::crl, Group::certificates, Group::remote},
       .also = {.dry_run = true},
       .formats = {"pem", "der"},
       .examples = {"certledger crl --ca ca.pem --ca-key ca.key -o crl.pem",

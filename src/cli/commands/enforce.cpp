@@ -22,7 +22,7 @@ Command enforce_command() {
           "It only adds to each gateway's list, waits for the update, and ends the sessions of "
           "those who lost access. It uses your own login of az or aws, and needs no signing key.",
       .groups = {Group::gateways, Group::room, Group::crl, Group::terraform, Group::certificates,
-                 Group::recording},
+                 Group::remote, Group::recording},
       .uses = Uses::key,
       .reports = true,
       .examples = {"certledger enforce", "certledger enforce --dry-run"},

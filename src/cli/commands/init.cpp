@@ -46,7 +46,8 @@ Status run_init(const edit::InitRequest& typed, Context& context) {
          {"  certledger tfvars", "write the revocation list, for a plain Terraform run"},
          {"  certledger hook install", "check each commit and push"}});
   }
-  if (!context.shared.share.commit) console.say("Then commit the ledger and .gitattributes.");
+  if (!context.shared.share.commit && !context.shared.share.push)
+    console.say("Then commit the ledger and .gitattributes.");
   if (context.wants_json())
     console.data(Json::object()
                      .set("ok", true)

@@ -17,6 +17,9 @@ Status run_plan(const PlanCommandRequest& typed, Context& context) {
   auto request = typed.plan.request;
   request.nightly = typed.check;
   const auto site = context.site(Access::read);
+  auto unfetched = site.ledger.fetch();
+  if (typed.check && !unfetched.empty()) throw Error(Status::cannot_check, std::move(unfetched));
+  console.show(as_warnings(unfetched));
   // A branch under review is often behind. It is apply that must not be.
   auto warnings = site.ledger.check_current(false);
   if (typed.out) live::require_plan_destination(*typed.out);
@@ -54,7 +57,7 @@ Command plan_command() {
                 request->check)},
           plan_options(request->plan)),
       .groups = {Group::gateways, Group::room, Group::list, Group::crl, Group::terraform,
-                 Group::certificates},
+                 Group::certificates, Group::remote},
       .also = {.dry_run = true},
       .formats = report_formats(),
       .reports = true,

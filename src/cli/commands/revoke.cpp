@@ -3,13 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "checkout/other_ledgers.hpp"
 #include "cli/command.hpp"
+#include "cli/everywhere.hpp"
 #include "cli/verdict_report.hpp"
 #include "deploy/deployment.hpp"
 #include "deploy/revocations.hpp"
 #include "gateway/capacity.hpp"
+#include "live/configuration.hpp"
+#include "system/process.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -19,12 +23,18 @@ struct RevokeRequest {
   ledger::Reason reason = ledger::Reason::unspecified;
   std::optional<std::string> password_file;
   bool now = false;
+  bool all_ledgers = false;
+  bool if_known = false;
 };
 
 struct Revocation {
   ledger::Entries entries;
   edit::RevokeChange change;
 };
+
+Everywhere everywhere(Strings names, const RevokeRequest& request, const Context& context) {
+  return {std::move(names), request.reason, request.now, context.shared.share.push};
+}
 
 Revocation sign_revocation(const RevokeRequest& request, const terraform::Snapshot* state,
                            bool state_unseen, Context& context) {
@@ -36,11 +46,22 @@ Revocation sign_revocation(const RevokeRequest& request, const terraform::Snapsh
   const auto wider = deploy::with_certificates_elsewhere(
       ledger, state, context.deployment.rules.selection, warnings);
   console.show(warnings);
-  const auto targets = context.inputs.find_targets(wider, request.targets);
+  auto typed = request.targets;
+  std::erase_if(typed, [&](const std::string& name) {
+    const bool is_absent = request.if_known && checkout::records_of(wider, name).empty();
+    if (is_absent) console.say(name + " has no certificate here.");
+    return is_absent;
+  });
+  const auto targets = context.inputs.find_targets(wider, typed);
   Revocation done{{},
                   edit::revoke(ledger.inventory(), targets, request.reason, context.shared.note,
                                ledger.now, {&wider, state_unseen})};
   const auto& change = done.change;
+  // Runs side by side must not ask for a passphrase at the same time.
+  const auto turn =
+      request.if_known && ledger.repository
+          ? std::optional(checkout::lock_directory(console, ledger.repository->common_dir()))
+          : std::nullopt;
   if (!change.statements.empty() && !context.shared.dry_run) {
     ledger.require_writable();
     context.ledger().require_signer(ledger::Role::writer, false);
@@ -57,8 +78,66 @@ Revocation sign_revocation(const RevokeRequest& request, const terraform::Snapsh
         console.show(findings);
       });
   if (!done.entries.empty()) console.mark_written();
-  console.show(checkout::check_other_ledgers(ledger, change.people));
+  if (!request.if_known)
+    console.show(check_elsewhere(everywhere(change.people, request, context), context));
   return done;
+}
+
+// A new certificate on the stolen key would let the thief in again.
+void tell_how_to_rekey(const Revocation& done, const terraform::Snapshot* state, Context& context) {
+  const auto& settings = *context.deployment.ledger.settings;
+  std::string replacements;
+  bool is_terraforms = false;
+  for (const auto& statement : done.change.statements) {
+    const auto* revoke = std::get_if<ledger::Revoke>(&statement);
+    const auto* record =
+        revoke != nullptr ? context.ledger().inventory().find(revoke->sha1) : nullptr;
+    if (record == nullptr) continue;
+    is_terraforms = is_terraforms || !record->cert.from.empty();
+    const auto address = state != nullptr ? terraform::key_address(*state, record->cert.spki) : "";
+    if (!address.empty() && !contains(replacements, shell_word("-replace=" + address)))
+      replacements += " " + shell_word("-replace=" + address);
+  }
+  if (done.change.revoked.empty()) return;
+  if (!is_terraforms && replacements.empty()) {
+    context.console.say(
+        "To let them in again, issue a certificate on a NEW key, and record it with `certledger "
+        "add FILE`.");
+    return;
+  }
+  const auto& directory = context.deployment.terraform.directory;
+  context.console.say(
+      replacements.empty()
+          ? "To give them a new key and certificate, run this with their key's address:"
+          : "To give them a new key and certificate:");
+  context.console.say(fmt::format(
+      "  {}{}certledger apply --{}",
+      directory.empty() ? "" : "cd " + shell_word(sys::display_path(directory)) + " && ",
+      settings.has_workspace_ledgers() ? "TF_WORKSPACE=" + shell_word(settings.workspace) + " "
+                                       : "",
+      replacements.empty() ? " -replace=ADDRESS" : replacements));
+}
+
+// Whoever types a name at a terminal most likely wants that person out now.
+std::optional<Status> offer_the_rest(const RevokeRequest& request, const Revocation& done,
+                                     Context& context) {
+  const auto& deployment = context.deployment;
+  const auto& repository = context.ledger().verified().repository;
+  const bool has_gateways =
+      deployment.takes_crl() || !deployment.gateway_ids().empty() || live::has_terraform(".");
+  if (context.shared.yes || context.shared.format || done.entries.empty() ||
+      done.change.people.empty() || !has_gateways)
+    return std::nullopt;
+  const bool can_push = repository && !git::leading_remotes(repository->branches()).empty();
+  const auto answer =
+      context.console.ask(fmt::format("Refuse and disconnect them now, in every ledger{}? [y/N] ",
+                                      can_push ? ", and push" : ""),
+                          false);
+  if (!answer || (lower(trim(*answer)) != "y" && lower(trim(*answer)) != "yes"))
+    return std::nullopt;
+  Report unused;
+  context.console.show(context.share(unused).findings);
+  return revoke_everywhere({done.change.people, request.reason, true, can_push}, true, context);
 }
 
 void tell_what_is_left(const Revocation& done, Context& context) {
@@ -94,24 +173,33 @@ Report report_of(const Revocation& done) {
   return report;
 }
 
-Status revoke_for_later(const RevokeRequest& request, Context& context) {
+void refuse_options_of_gateways(std::string_view when, Context& context) {
   const auto& deployment = context.deployment;
   const auto& crl = deployment.crl;
   const auto& rules = deployment.rules;
-  context.no_effect("without --now", deployment.typed_gateway_ids, rules.gateways,
-                    deployment.timeout_seconds, deployment.other_root_files,
+  context.no_effect(when, deployment.typed_gateway_ids, rules.gateways, deployment.other_root_files,
                     deployment.terraform.program, crl.file, crl.variable, crl.ca_files,
                     crl.key_files, rules.selection.attributes, rules.selection.match,
                     deployment.overlap_days);
+}
+
+Status revoke_for_later(const RevokeRequest& request, Context& context) {
   const auto site = context.site(Access::write);
   context.console.show(context.ledger().verified().findings());
   const auto done =
       sign_revocation(request, nullptr, deploy::has_seen_a_state(site.ledger.inventory()), context);
+  if (const auto status = offer_the_rest(request, done, context)) return *status;
   tell_what_is_left(done, context);
+  if (request.reason == ledger::Reason::key_compromise) {
+    const auto state = deploy::has_seen_a_state(site.ledger.inventory())
+                           ? deploy::pull_state(site.deployment, site.gateways)
+                           : deploy::SeenState();
+    tell_how_to_rekey(done, state.snapshot ? &*state.snapshot : nullptr, context);
+  }
   auto report = report_of(done);
-  report.findings = context.share(report);
-  context.console.show(report.findings);
-  const auto status = has_errors(report.findings) ? Status::check_failed : Status::fine;
+  const auto shared = context.share(report);
+  context.console.show(report.findings = shared.findings);
+  const auto status = has_errors(shared.findings) ? shared.failure : Status::fine;
   if (context.wants_json()) context.console.report(std::move(report));
   return status;
 }
@@ -120,14 +208,27 @@ Status revoke_for_later(const RevokeRequest& request, Context& context) {
 Status revoke_now(const RevokeRequest& request, Context& context) {
   const auto site = context.site(Access::write);
   context.console.show(context.ledger().verified().findings());
-  const auto state = deploy::pull_state(site.deployment, site.gateways);
+  const auto state = [&] {
+    const sys::HeldInterrupts held;
+    auto fetching = std::async(std::launch::async, [&] { site.ledger.fetch(); });
+    auto pulled = deploy::pull_state(site.deployment, site.gateways);
+    fetching.get();
+    return pulled;
+  }();
   auto ours = state;
   const bool state_unseen =
       has_errors(deploy::keep_if_ours(ours, site.deployment, site.ledger.inventory(), true));
   const auto done =
       sign_revocation(request, ours.snapshot ? &*ours.snapshot : nullptr, state_unseen, context);
 
+  if (request.if_known && done.change.people.empty() && !state_unseen) return Status::fine;
+  if (request.reason == ledger::Reason::key_compromise)
+    tell_how_to_rekey(done, ours.snapshot ? &*ours.snapshot : nullptr, context);
+  // Shared before any gateway is written, it is seen by a colleague who writes after that.
+  if (!context.shared.dry_run) site.ledger.share();
+
   deploy::Enforcer enforcer(site);
+  enforcer.has_fetched = !context.shared.share.push;
   // A name or a stolen key covers certificates that only the state may show.
   enforcer.needs_clients =
       !done.change.people.empty() || request.reason == ledger::Reason::key_compromise;
@@ -137,6 +238,23 @@ Status revoke_now(const RevokeRequest& request, Context& context) {
 
 Status run_revoke(const RevokeRequest& request, Context& context) {
   context.inputs.password_file = request.password_file;
+  if (!request.now) {
+    refuse_options_of_gateways("without --now", context);
+    context.no_effect("without --now", context.deployment.timeout_seconds,
+                      context.deployment.offline);
+  }
+  if (request.all_ledgers) {
+    const auto* when = "with --all-ledgers, where each ledger's settings say that";
+    refuse_options_of_gateways(when, context);
+    context.no_effect(when, context.deployment.rules.limit, request.password_file);
+    // Each run fetches for itself, and says so if it cannot.
+    std::ignore = context.site(Access::write);
+    if (std::ranges::any_of(request.targets, [&](const auto& name) {
+          return checkout::records_of(context.ledger().inventory(), name).empty();
+        }))
+      context.ledger().fetch();
+    return revoke_everywhere(everywhere(request.targets, request, context), false, context);
+  }
   return request.now ? revoke_now(request, context) : revoke_for_later(request, context);
 }
 
@@ -153,14 +271,19 @@ Command revoke_command() {
       .operands = {"WHAT...", 1, any_number, &request->targets, Completion::certificate},
       .options = {flag("--now", "Also put it on the gateways at once, as `certledger enforce` does",
                        request->now),
+                  flag("--all-ledgers", "Do the same in every ledger of the repository",
+                       request->all_ledgers),
+                  flag("--if-known", "Pass over a name that this ledger does not have",
+                       request->if_known),
                   choice("--reason", "REASON", "Why, as RFC 5280 names it; by default unspecified",
                          request->reason, by_name(edit::lasting_reasons())),
                   password_option(request->password_file)},
       .groups = {Group::gateways, Group::room, Group::crl, Group::terraform, Group::certificates,
-                 Group::recording},
+                 Group::remote, Group::recording},
       .uses = Uses::consent,
-      .examples = {"certledger revoke alice --now --reason keyCompromise --note \"laptop stolen\"",
-                   "certledger revoke 9D4E0C1B --yes"},
+      .examples =
+          {"certledger revoke alice --now --push --reason keyCompromise --note \"laptop stolen\"",
+           "certledger revoke 9D4E0C1B --yes"},
       .run = running(run_revoke, request)};
 }
 
