@@ -103,6 +103,8 @@ class GatewayJudge {
   }
 
   void check_refusals() {
+    if (sighting_.write_failed && sighting_.status == Status::check_failed)
+      return;  // It has said whom.
     std::map<Out::Why, Strings> accepted;
     for (const auto& line : result_.lines) {
       if (line.refused == Answer::no && !line.is_listed)

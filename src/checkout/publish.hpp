@@ -8,6 +8,7 @@
 #include <string>
 
 #include "checkout/open.hpp"
+#include "ledger/order.hpp"
 
 namespace certledger::checkout {
 

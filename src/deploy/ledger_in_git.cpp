@@ -55,8 +55,8 @@ void LedgerInGit::share() {
 }
 
 Findings LedgerInGit::check_signer() try {
-  require_signer(ledger::Role::writer, false);
-  const auto key = signing_.signatory ? signing_.signatory->key.key : crypto::SshKey();
+  const auto key =
+      checkout::find_signatory(verified(), ledger::Role::writer, signing_.key, prompter_).key.key;
   Findings findings;
   for (const auto& [path, inventory] : checkout::other_ledgers(verified())) {
     if (inventory.signer(key.fingerprint()) != nullptr) continue;

@@ -107,7 +107,7 @@ class CrlReviewer {
     };
     const auto any = std::ranges::find_if(slots_, counts);
     if (terms_.is_endpoint || any == slots_.end() || issuers_.empty() ||
-        (terms_.only.empty() && (has_errors(faults_) || !review_.to_sign.empty())) ||
+        (terms_.only.empty() && !review_.to_sign.empty()) ||
         std::ranges::any_of(slots_,
                             [&](const Slot& slot) { return counts(slot) && slot.in_ledger; }))
       return;
@@ -266,7 +266,8 @@ class CrlReviewer {
           continue;
         }
         all.entries.emplace(serial, entry);
-        if (!wanted.active.contains(serial)) all.unrecorded.push_back("serial " + entry.serial);
+        if (!wanted.active.contains(serial))
+          all.unrecorded.push_back(fmt::format("serial {} ({} in decimal)", entry.serial, serial));
       }
     }
     return all;
