@@ -45,7 +45,8 @@ class GatewayJudge {
     append(unseen, check_unseen_roots(
                        deployed_, assessed_, Side::before,
                        "give the whole gateway, as `az network vnet-gateway show` prints it"));
-    result_.is_ours = is_ours();
+    result_.is_ours = is_ours(gateway_, *deployed_.inventory, deployed_.options.authorities,
+                              !sighting_.address.empty());
     for (const auto& out : roll_.out()) result_.lines.push_back(line_for(out));
     check_health();
     check_refusals();
@@ -57,20 +58,6 @@ class GatewayJudge {
   Findings unseen;
 
  private:
-  [[nodiscard]] bool is_ours() const {
-    const auto& authorities = deployed_.clients.authorities();
-    bool names_an_issuer = false;
-    bool may_accept = false;
-    for (const auto& [thumbprint, record] : deployed_.inventory->records) {
-      if (record.issuer.empty()) continue;
-      if (gateway_.is_seen_to_trust(authorities, record.issuer)) return true;
-      names_an_issuer = true;
-      may_accept = may_accept || authorities.may_accept(gateway_, record.issuer);
-    }
-    // Any branch can put another gateway into the settings, but not into the ledger's state.
-    return !names_an_issuer || (may_accept && !sighting_.address.empty());
-  }
-
   [[nodiscard]] Verdict::Line line_for(const Out& out) const {
     Verdict::Line line{&out, Answer::yes, Answer::yes, refusals_.contains(out.identity.thumbprint)};
     if (!sighting_.open && sighting_.why_no_sessions.empty() && roll_.needs_sessions())
@@ -197,20 +184,16 @@ class GatewayJudge {
 
 // What a gateway refuses proves nothing unless the ledger's clients connect to it.
 void check_ownership(const Assessment& deployed, Verdict& verdict) {
+  // One that the ledger's own state holds may simply have given up all of its CAs.
+  const bool any_counts = std::ranges::any_of(verdict.gateways, [](const Verdict::AtGateway& each) {
+    return each.is_ours || !each.sighting.gateway || !each.sighting.address.empty();
+  });
   Strings doubtful;
-  bool any_counts = false;
   for (const auto& [sighting, is_ours, lines, answer] : verdict.gateways) {
-    any_counts = any_counts || is_ours || !sighting.gateway;
     if (is_ours || !sighting.gateway || !sighting.gateway->takes_certificates()) continue;
-    if (!is_anothers(*sighting.gateway, *deployed.inventory, deployed.options.authorities))
+    if (!any_counts ||
+        !is_anothers(*sighting.gateway, *deployed.inventory, deployed.options.authorities))
       doubtful.push_back(sighting.name);
-  }
-  if (any_counts && doubtful.empty()) return;
-  for (const auto& each : verdict.gateways) {
-    const auto& gateway = each.sighting.gateway;
-    if (!any_counts && gateway->takes_certificates() &&
-        std::ranges::count(doubtful, each.sighting.name) == 0)
-      doubtful.push_back(each.sighting.name);
   }
   if (doubtful.empty()) return;
   verdict.add({failure("foreign-gateway",
@@ -304,6 +287,21 @@ gateway::Sessions sessions_to_end(const Roll& roll, const Sighting& sighting) {
         roll.suspicion_of(each, refusals, refusing_of(sighting)).certificates, is_decided);
   });
   return sessions;
+}
+
+bool is_ours(const gateway::Gateway& gateway, const Inventory& inventory,
+             const std::vector<crypto::Certificate>& authorities, bool is_in_state) {
+  const auto known = authorities_of(gateway, authorities);
+  bool names_an_issuer = false;
+  for (const auto& [thumbprint, record] : inventory.records) {
+    if (record.issuer.empty() || record.retired) continue;
+    // Any branch can put another gateway into the settings, but not into the ledger's state.
+    if (gateway.is_seen_to_trust(known, record.issuer) ||
+        (is_in_state && known.may_accept(gateway, record.issuer)))
+      return true;
+    names_an_issuer = true;
+  }
+  return !names_an_issuer;
 }
 
 bool is_anothers(const gateway::Gateway& gateway, const Inventory& inventory,

@@ -68,6 +68,9 @@ Verdict judge(const Assessment& state, const Roll& roll, Sightings sightings);
 // Of the gateway's open sessions, those that may be on a certificate which it is to refuse.
 gateway::Sessions sessions_to_end(const Roll& roll, const Sighting& sighting);
 
+// Whether there is reason to think that the ledger's clients connect to a gateway.
+bool is_ours(const gateway::Gateway& gateway, const Inventory& inventory,
+             const std::vector<crypto::Certificate>& authorities, bool is_in_state);
 // Whether a gateway is seen to accept none of the ledger's certificates, listed or not.
 bool is_anothers(const gateway::Gateway& gateway, const Inventory& inventory,
                  const std::vector<crypto::Certificate>& authorities);

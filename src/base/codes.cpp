@@ -41,7 +41,6 @@ std::vector<FindingCode> finding_codes() {
       {"crl-signature", "The CA did not sign this CRL"},
       {"crl-stale", "The CRL lacks revocations"},
       {"crl-unreachable", "A server could not enter the CRL's directory"},
-      {"crl-variable", "Only apply can deliver this CRL"},
       {"declined", "You did not confirm"},
       {"default-branch-unknown", "The default branch is not in this clone"},
       {"deleted-ledger", "A committed ledger was deleted"},

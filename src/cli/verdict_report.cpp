@@ -73,6 +73,8 @@ std::string refusal_in_words(const AtGateway& at, const access::GateOptions& rul
   if (state == "lacking") return "lacks a revocation";
   const auto& gateway = *at.sighting.gateway;
   if (!gateway.takes_certificates()) return "takes no certificates";
+  if (!at.sighting.left_to_do.empty() && !gateway.expires && gateway.size() == 0)
+    return "has no CRL yet";
   const auto limit = gateway.capacity(rules.limit);
   return fmt::format("{}, and refuses {}{}", at.sighting.left_to_do.empty() ? state : "written",
                      counted(gateway.size(), "revoked certificate"),

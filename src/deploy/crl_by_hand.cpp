@@ -72,6 +72,14 @@ CrlResult check_crl(const ledger::Inventory& inventory, live::CaKeys& keys,
     throw bad_input(path + ": it is not a CRL, in PEM, in DER or as AWS exports it",
                     "give a file that `certledger crl -o` wrote");
   }
+  const auto is_signed = [&](const crypto::Crl& crl) {
+    return std::ranges::any_of(terms.authorities, [&](const auto& ca) {
+      return crypto::is_signed_by(crl, ca.certificate);
+    });
+  };
+  if (!terms.authorities.empty() && std::ranges::none_of(crls, is_signed))
+    throw refused("crl-signature", path + " is not signed by the CA of --ca",
+                  "check --ca, or write the CRL again");
   return judged(gateway::review_crls(crls, inventory, terms), path);
 }
 

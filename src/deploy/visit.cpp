@@ -81,17 +81,20 @@ Sighting Visit::at(const FoundGateway& found, Sighting earlier) const {
     return seen;
   }
 
-  // Another environment's gateway gets neither this ledger's list nor its leavers' disconnection.
-  const bool is_ours = seen.gateway->takes_certificates() &&
-                       !access::is_anothers(*seen.gateway, inventory, authorities);
-  const bool may_write = is_ours && found.may_write;
-  const bool wrote = may_write && reach == Reach::write && write_list_to(live, *this, seen);
+  // In doubt a gateway gets the list, which locks nobody out. Its sessions may be other people's.
+  const bool takes_certificates = seen.gateway->takes_certificates();
+  const bool is_ours = takes_certificates && access::is_ours(*seen.gateway, inventory, authorities,
+                                                             !found.address.empty());
+  const bool may_write = found.may_write && takes_certificates &&
+                         (is_ours || !access::is_anothers(*seen.gateway, inventory, authorities));
+  const bool wrote = may_write && seen.gateway->delivery != gateway::Delivery::crl_variable &&
+                     reach == Reach::write && write_list_to(live, *this, seen);
   seen.written = seen.written || wrote;
   if (!has_news && !wrote) return seen;
 
   seen.at = site.ledger.now();
   if (!is_ours || !seen.gateway) {
-    if (!is_ours) seen.why_no_sessions = "this ledger's clients do not connect to it";
+    if (!is_ours) seen.why_no_sessions = "this ledger's clients are not seen to connect to it";
     return seen;
   }
   see_sessions(

@@ -50,8 +50,10 @@ Findings about(const std::string& address, Findings findings) {
 }
 
 std::string CrlGateway::how_to_update() const {
-  return delivery == Delivery::crl_variable ? "run `certledger apply`"
-                                            : "run `certledger enforce` or `certledger apply`";
+  return delivery == Delivery::crl_variable
+             ? "only `certledger apply` can deliver that CRL; if the plan is broken, add `-- "
+               "-target=ADDRESS` with the resource that carries it"
+             : "run `certledger enforce` or `certledger apply`";
 }
 
 // A CRL names its CA itself, and refuses no other's certificates.

@@ -361,10 +361,11 @@ class CrlReviewer {
 
 Findings check_can_revoke(const ledger::Inventory& inventory, const CrlTerms& terms) {
   auto tonight = inventory;
-  for (auto& [thumbprint, record] : tonight.records) {
-    if (record.is_active() && record.expires.value_or(terms.now) >= terms.now)
-      record.standing = ledger::Standing::revoked;
-  }
+  tonight.revoked_serials.clear();
+  std::erase_if(tonight.records, [&](const auto& each) {
+    return !each.second.is_active() || each.second.expires.value_or(terms.now) < terms.now;
+  });
+  for (auto& [thumbprint, record] : tonight.records) record.standing = ledger::Standing::revoked;
   auto findings = CrlReviewer({}, tonight, terms).run().after->findings;
   for (auto& finding : findings) {
     finding.details.clear();

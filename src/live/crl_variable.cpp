@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "gateway/serials.hpp"
@@ -12,8 +13,8 @@ namespace {
 
 class CarriedCrl final : public CrlStore {
  public:
-  CarriedCrl(CrlPlace where, crypto::Crls crls, std::string variable)
-      : CrlStore(std::move(where)), crls_(std::move(crls)), variable_(std::move(variable)) {}
+  CarriedCrl(CrlPlace where, crypto::Crls crls)
+      : CrlStore(std::move(where)), crls_(std::move(crls)) {}
 
   [[nodiscard]] std::string left_to_do() const override {
     return "Terraform has delivered it there. A session that is open on the server goes on until "
@@ -21,19 +22,12 @@ class CarriedCrl final : public CrlStore {
   }
 
  private:
-  [[nodiscard]] Error only_by_apply() const {
-    return refused("crl-variable",
-                   fmt::format("Terraform takes the CRL as var.{}, so only `certledger apply` can "
-                               "deliver it",
-                               variable_),
-                   "run `certledger apply`. If the plan is broken, add `-- -target=ADDRESS` with "
-                   "the resource that carries the CRL");
-  }
   StoredCrls fetch() override { return {crls_}; }
-  Findings put(const std::string&, const Announce&) override { throw only_by_apply(); }
+  Findings put(const std::string&, const Announce&) override {
+    throw std::logic_error("writing a CRL that Terraform delivers");
+  }
 
   crypto::Crls crls_;
-  std::string variable_;
 };
 
 // A state may also hold the CRLs of other CAs, for other purposes.
@@ -164,7 +158,7 @@ CrlStores CrlVariable::stores(const terraform::Snapshot& snapshot,
                               const ledger::Inventory& inventory) const {
   CrlStores all;
   const auto put = [&](const std::string& where, crypto::Crls crls) {
-    all[where] = std::make_unique<CarriedCrl>(place(where, inventory), std::move(crls), name_);
+    all[where] = std::make_unique<CarriedCrl>(place(where, inventory), std::move(crls));
   };
   const OurCrls ours(*signer_, inventory);
   for (const auto& [where, carrier] : snapshot.crl.carriers) {

@@ -86,10 +86,10 @@ def test_other_keys_and_encrypted_ones(repo, world, algorithm):
 
 def test_what_is_refused(repo, ca, issued, world):
     repo.refuses(2, "crl", "--ca", ca.path, "--ca-key", issued[0].key, "-o", "crl.pem").says(
-        "not the key of the CA"
+        "not the key of any CA"
     )
     repo.refuses(2, *write(ca, output="ledger.toml"))
-    repo.refuses(2, *write(Authority(world.at("narrow"), usage="keyCertSign"))).says("cRLSign")
+    repo.refuses(1, *write(Authority(world.at("narrow"), usage="keyCertSign"))).says("cRLSign")
     repo.add("bare", 1)
     repo.revoke("bare")
     repo.refuses(1, *write(ca)).says("bare", sha1(1))
@@ -105,7 +105,8 @@ def test_derived_revocations(repo, ca, issued):
         False,
         False,
     ]
-    repo.refuses(1, *write(ca)).says("let those in again")
+    repo.cl(*write(ca))
+    assert not any(accepted(repo, ca, certificate) for certificate in issued)
 
 
 def test_checking(repo, ca, issued, world):
@@ -117,7 +118,9 @@ def test_checking(repo, ca, issued, world):
     repo.revoke("active")
     repo.refuses(1, "crl", "--check", "crl.pem").says("stale", "active")
     repo.cl(*write(ca, "--days", "3"))
-    repo.cl("crl", "--check", "crl.pem").says("expires soon")
+    repo.cl("crl", "--check", "crl.pem")
+    for command in (["crl", "--check", "crl.pem"], ["check-gateway", "--crl", "crl.pem"]):
+        repo.run("faketime", "-f", "+50h", "certledger", *command, status=1).says("[crl-expiring]")
 
     world.write("index", "")
     world.write("number", "7FFFFFFFFFFFFFFFFF\n")
@@ -267,8 +270,8 @@ def test_enforcing_a_file(repo, ca, issued, world):
     repo.cl(*enforce).says("hard link", "serial 0A")
     assert verdicts(repo, ca, issued) == expected and listed() == {"0A", issued[1].serial}
 
-    plant("-crldays", "59")
-    repo.refuses(1, "check-gateway").says("expires soon")
+    plant("-crl_lastupdate", "20200101000000Z", "-crldays", "59")
+    repo.refuses(1, "check-gateway").says("[crl-expiring]")
     repo.cl(*enforce)
     repo.cl("check-gateway", "--ca", ca.path)
     before = plant("-crldays", "61").read_text()
@@ -309,3 +312,14 @@ def test_enforcing_a_file(repo, ca, issued, world):
     repo.cl(*enforce)
     crls = (repo / "crl.pem").read_text().split("-----BEGIN")[1:]
     assert [len(serials_in(repo, "-----BEGIN" + each)) for each in crls] == [1, 1]
+
+
+def test_no_cas_crl_replaces_anothers(repo, ca, issued, world):
+    second = Authority(world.at("second"), "Second")
+    gone = second.issue("gone")
+    repo.revoke(gone)
+    repo.cl(*write(ca)).says("left out 1")
+    repo.refuses(1, "crl", "--check", "crl.pem").says("[crl-missing-issuer]", "Second")
+    repo.cl(*write(second))
+    assert not accepted(repo, ca, issued[1]) and not accepted(repo, second, gone)
+    repo.cl("crl", "--check", "crl.pem")

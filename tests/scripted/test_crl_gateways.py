@@ -79,11 +79,11 @@ def test_a_file(repo):
 
     vpn.users(bob=0)
     place.refuses(1, "plan", "--check")
-    assert "certledger enforce" not in vpn.deploy("--commit").says("kill NAME").text
+    assert "deployed" not in vpn.deploy("--commit").says("crl.pem: written", "kill NAME").text
     assert vpn.refused(profiles) == {"bob"}
     signed = vpn.crl
     place.cl("plan", "--check")
-    place.cl("check-gateway")
+    assert place.cl("check").err == ""
     assert place.cl("status", "--format", "json").codes("warning") == {"single-admin"}
     assert "warning" not in place.cl("enforce").text + vpn.deploy().err
     assert vpn.crl == signed
@@ -94,6 +94,7 @@ def test_a_file(repo):
     vpn.apply()
     assert vpn.refused(profiles) == {"bob"}
     place.refuses(1, "plan", "--check").says("carol")
+    assert place.errors("check") == place.errors("check-gateway") == {"unrevoked-removal"}
     vpn.deploy()
     assert vpn.refused(profiles) == {"bob", "carol"}
 
@@ -103,14 +104,13 @@ def test_a_file(repo):
     place.refuses(1, "plan", "--check").says("crl.pem")
     assert "tfvars" not in place.refuses(1, "check-gateway").says("carol").text
     place.write("broken.tf", 'output "x" { value = var.nothing }')
-    # A long list of names is cut short, so the latest comes first.
-    time.sleep(1)
-    place.cl("revoke", "dave", "--now", "--yes").says("may still be open for dave, ")
+    time.sleep(1)  # In one second, nothing could show which came first.
+    place.cl("revoke", "dave", "--now", "--yes").says("crl.pem now refuses:\n  dave")
     assert vpn.refused(profiles) == {"bob", "carol", "dave"}
-    place.cl("log", "dave").says("with all that was issued to them", "is refused by crl:crl.pem")
+    place.cl("log", "dave").says("with all that was issued to them", "crl.pem refuses 1")
     losses, reports = place.cl("diff").out.split("Reported of the gateways")
     assert "every certificate issued to dave so far" in losses and "revoked already" not in losses
-    assert "is refused by crl:crl.pem" in reports
+    assert "crl.pem refuses 1" in reports
     assert "PRIVATE KEY" not in vpn.crl + place.ledger
 
 
@@ -160,7 +160,7 @@ def test_a_variable(repo):
     vpn.run("init")
     place.refuses(1, "apply", "--yes").says("remove the default")
     place.write("crl.tf", CARRIER)
-    vpn.deploy().says("var.crl", "certledger apply")
+    vpn.deploy(status=1).says("var.crl", "[crl-missing]", "certledger apply")
     assert "warning" not in vpn.deploy().err
     profiles = vpn.output("profiles")
     assert vpn.refused(profiles) == set()

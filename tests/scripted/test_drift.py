@@ -29,7 +29,7 @@ def printed_by(tool, listed, roots=(CA,)):
             text = text.replace(f'"{key}', f'"{key[0].upper()}{key[1:]}')
         return text.replace("\n", "\r\n").encode("utf-16")
     if tool == "refresh-only":
-        return plan(gateway(roots, listed))
+        return plan(held(ANN), held(BOB), gateway(roots, listed))
     return json.dumps({"arm": {"properties": whole}, "az": whole, "query": revoked}[tool])
 
 
@@ -59,18 +59,21 @@ def test_a_retired_root_on_a_live_gateway(deployed):
     deployed.cl("retire", CA.file(deployed), "--proof", "-", "--yes", stdin=rotated)
     drift(deployed, rotated)
     assert drift(deployed, printed_by("az", [], [NEXT, CA]), status=1).codes() == {"retired-root"}
-    assert drift(deployed, "[]", status=1).codes() == {"unknown-root"}
+    assert drift(deployed, "[]", status=3).codes() == {"unknown-root"}
 
 
 def test_what_shows_no_live_gateway(deployed):
     for text in ("", "{}", '{"name": "site-to-site", "vpnClientConfiguration": null}', '{"vpn'):
         deployed.refuses(2, "check-gateway", "-", stdin=text)
-    assert drift(deployed, plan(held(ANN)), status=1).codes() == {"no-gateway"}
+    assert drift(deployed, plan(held(ANN), held(BOB)), status=1).codes() == {"no-gateway"}
     whole = gateway([CA], [CY])
-    assert drift(deployed, plan(VPN.becomes(whole)), status=1).codes() == {"missing-revocation"}
+    assert drift(deployed, plan(held(ANN), held(BOB), VPN.becomes(whole)), status=1).codes() == {
+        "missing-revocation"
+    }
+    assert drift(deployed, plan(held(ANN), whole), status=1).codes() == {"unrevoked-removal"}
     vanished = plan(resource_drift=[whole.does("delete").change()])
     assert drift(deployed, vanished, status=1).codes() == {"gateway-removed"}
-    assert drift(deployed, shown(whole)).codes("warning") == {"not-live"}
+    assert drift(deployed, shown(held(ANN), held(BOB), whole), status=3).codes() == {"not-live"}
 
 
 def review(place, text, *flags, status=0):
@@ -116,10 +119,10 @@ def test_a_review_of_a_plan_that_it_cannot_see_into(deployed):
 
 
 @pytest.mark.parametrize(
-    ("state", "code"),
-    [("Failed", "gateway-failed"), ("Updating", "gateway-updating"), ("Succeeded", None)],
+    ("state", "code", "status"),
+    [("Failed", "gateway-failed", 1), ("Updating", "gateway-updating", 3), ("Succeeded", None, 0)],
 )
-def test_a_list_counts_only_if_its_update_succeeded(deployed, state, code):
+def test_a_list_counts_only_if_its_update_succeeded(deployed, state, code, status):
     said = {"provisioningState": state}
     az, arm = (json.loads(printed_by(tool, [CY])) for tool in ("az", "arm"))
     arm["properties"] |= said
@@ -140,4 +143,4 @@ def test_a_list_counts_only_if_its_update_succeeded(deployed, state, code):
         f"cy    {state:17}  {CY.sha1}\n",
         plan(azapi),
     ):
-        assert drift(deployed, text, status=1 if code else 0).codes() == {code} - {None}
+        assert drift(deployed, text, status=status).codes() == {code} - {None}

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "checkout/authorities.hpp"
 #include "cli/command.hpp"
 #include "deploy/crl_by_hand.hpp"
+#include "gateway/serials.hpp"
 #include "live/crl_store.hpp"
 
 namespace certledger::cli {
@@ -92,7 +94,17 @@ Status run_crl(const CrlRequest& request, Context& context) {
         deploy::write_serials(inventory, keys, *directory, context.shared.dry_run), console);
     if (context.wrote(*directory)) console.say("Wrote " + directory->string() + ": " + size);
   } else if (output) {
-    deliver_crl(deploy::make_crl(inventory, keys, *output), *output, context);
+    const auto made = deploy::make_crl(inventory, keys, *output);
+    deliver_crl(made, *output, context);
+    for (const auto& use : gateway::issuers_in(inventory)) {
+      const auto is_its = [&](const crypto::Crl& crl) {
+        return gateway::is_same_issuer(gateway::issuer_of(crl), use.issuer);
+      };
+      if (!use.revoked.empty() && std::ranges::none_of(made.crls, is_its))
+        console.note(fmt::format("left out {} of the CA {}, which needs a CRL of its own",
+                                 counted(use.revoked.size(), "revoked certificate"),
+                                 use.issuer.name));
+    }
   }
   source.require_no_doubts();
   return Status::fine;
