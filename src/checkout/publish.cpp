@@ -103,7 +103,7 @@ class Publisher {
 
   std::optional<ObjectId> commit_for_target() {
     if (head_follows(target_.commit)) return repository_.head();
-    return commit_on_target(ledger_.judgement().valid, {target_.commit});
+    return commit_of(ledger_.judgement().valid, target_.commit, std::nullopt);
   }
 
   // The branch of records keeps what it has, and takes in the target so that it merges cleanly.
@@ -116,14 +116,13 @@ class Publisher {
     auto entries = own;
     for (const auto& each : archive_.owed(archive_.past({*records}), ledger_.id(), own))
       entries.push_back(each.entry);
-    git::ObjectIds parents{*records};
-    if (!repository_.commits_beyond({target_.commit}, *records).empty())
-      parents.push_back(target_.commit);
-    return commit_on_target(entries, parents);
+    const bool has_target = repository_.commits_beyond({target_.commit}, *records).empty();
+    return commit_of(entries, *records, has_target ? std::nullopt : std::optional(target_.commit));
   }
 
-  std::optional<ObjectId> commit_on_target(const ledger::Entries& entries,
-                                           const git::ObjectIds& parents) {
+  // Its ledger is the target's with these entries. Other ledgers stay as the parent has them.
+  std::optional<ObjectId> commit_of(const ledger::Entries& entries, const ObjectId& parent,
+                                    const std::optional<ObjectId>& taken_in) {
     const auto there = ledger_at(target_.commit);
     const auto fresh = lacking_in(there, entries);
     auto pool = ledger_.signatures().check(there.entries).good;
@@ -133,7 +132,7 @@ class Publisher {
     if (fresh.empty() && files.empty()) return std::nullopt;
     files[ledger_.file().path] =
         ledger::with_entries(there, fresh, order_.value_or(ledger::Order::append));
-    return git::commit_with(repository_, target_.commit, parents, files, commit_message(fresh));
+    return git::commit_with(repository_, parent, taken_in, files, commit_message(fresh));
   }
 
   ExaminedLedger& ledger_;

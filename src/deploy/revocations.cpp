@@ -120,6 +120,21 @@ Revocations revocations_known_to(checkout::ExaminedLedger& opened) {
   return known;
 }
 
+ledger::Inventory with_certificates_in(const terraform::Snapshot* state,
+                                       const terraform::Selection& selection,
+                                       ledger::Entries entries, const ledger::Inventory& own,
+                                       Time now) {
+  access::Change seen;
+  if (state != nullptr) {
+    const access::ClientCertificates clients(*state, &own, selection);
+    for (const auto* client : clients.all()) {
+      if (own.find(client->certificate.thumbprint) == nullptr)
+        seen.statements.emplace_back(access::ClientCertificates::addition_of(*client));
+    }
+  }
+  return access::preview(std::move(entries), seen, now);
+}
+
 ledger::Inventory with_certificates_elsewhere(checkout::VerifiedLedger& ledger,
                                               const terraform::Snapshot* state,
                                               const terraform::Selection& selection,
@@ -135,15 +150,7 @@ ledger::Inventory with_certificates_elsewhere(checkout::VerifiedLedger& ledger,
   } catch (const Error& error) {
     append(warnings, as_warnings(error.in("the fetched branches were not looked at").findings()));
   }
-  access::Change seen;
-  if (state != nullptr) {
-    const access::ClientCertificates clients(*state, &own, selection);
-    for (const auto* client : clients.all()) {
-      if (own.find(client->certificate.thumbprint) == nullptr)
-        seen.statements.emplace_back(access::ClientCertificates::addition_of(*client));
-    }
-  }
-  return access::preview(std::move(entries), seen, ledger.now);
+  return with_certificates_in(state, selection, std::move(entries), own, ledger.now);
 }
 
 Revocations read_revocations(checkout::OpenOptions how, checkout::Prompter& prompter) {

@@ -9,6 +9,11 @@
 namespace certledger::deploy {
 
 Revocations revocations_known_to(checkout::ExaminedLedger& opened);
+// The inventory of these entries, with the state's certificates that `own` lacks.
+ledger::Inventory with_certificates_in(const terraform::Snapshot* state,
+                                       const terraform::Selection& selection,
+                                       ledger::Entries entries, const ledger::Inventory& own,
+                                       Time now);
 // The ledger with the certificates that only fetched branches or the state have, since whoever
 // revokes a person means those too. Only their facts are taken, and no revocation.
 ledger::Inventory with_certificates_elsewhere(checkout::VerifiedLedger& ledger,

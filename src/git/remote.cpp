@@ -142,7 +142,8 @@ ObjectIds former_tips(const Repository& repository, const std::string& branch) {
   return tips;
 }
 
-ObjectId commit_with(const Repository& repository, const ObjectId& base, const ObjectIds& parents,
+ObjectId commit_with(const Repository& repository, const ObjectId& parent,
+                     const std::optional<ObjectId>& taken_in,
                      const std::map<std::string, std::string>& files, const std::string& message) {
   const sys::TemporaryDirectory scratch;
   const auto plumb = [&](Strings command) {
@@ -152,15 +153,22 @@ ObjectId commit_with(const Repository& repository, const ObjectId& base, const O
     throw refused("push-failed", "git cannot make the commit to push",
                   "fix what it reports, and run this command again", what_git_said(outcome));
   };
-  plumb({"read-tree", base.hex()});
+  if (taken_in) {
+    plumb({"read-tree", "-m", "-i", "--aggressive",
+           plumb({"merge-base", parent.hex(), taken_in->hex()}), parent.hex(), taken_in->hex()});
+  } else {
+    plumb({"read-tree", parent.hex()});
+  }
   for (const auto& [path, text] : files) {
     scratch.write("blob", text);
     const auto blob = plumb({"hash-object", "-w", "--no-filters", scratch.path() / "blob"});
     plumb({"update-index", "--add", "--cacheinfo", "100644", blob, path});
     sys::remove_file(scratch.path() / "blob");
   }
-  Strings command{"commit-tree", plumb({"write-tree"}), "-m", message};
-  for (const auto& parent : parents) command.insert(command.end(), {"-p", parent.hex()});
+  if (taken_in && !plumb({"ls-files", "--unmerged"}).empty())
+    return commit_with(repository, parent, std::nullopt, files, message);
+  Strings command{"commit-tree", plumb({"write-tree"}), "-m", message, "-p", parent.hex()};
+  if (taken_in) command.insert(command.end(), {"-p", taken_in->hex()});
   if (trim(run_in(repository, {"config", "--bool", "commit.gpgSign"}).output) == "true")
     command.emplace_back("-S");
   return ObjectId::parse(plumb(command)).value_or(ObjectId());

@@ -17,8 +17,10 @@ void fetch_leading_branches(const Repository& repository);
 // Where a fetched branch stood before, newest first, as far as its reflog remembers.
 ObjectIds former_tips(const Repository& repository, const std::string& branch);
 
-// A commit with the tree of `base`, but for these files, by their paths. No branch moves.
-ObjectId commit_with(const Repository& repository, const ObjectId& base, const ObjectIds& parents,
+// A commit that changes these files, by their paths. No branch moves. It merges `taken_in` too,
+// unless both sides have changed some other file.
+ObjectId commit_with(const Repository& repository, const ObjectId& parent,
+                     const std::optional<ObjectId>& taken_in,
                      const std::map<std::string, std::string>& files, const std::string& message);
 
 // It never forces. Returns what git said if the push was refused, and throws if there was no

@@ -228,3 +228,23 @@ def test_the_branch_of_records_gathers_everyones_and_merges(team):
     hook(remote, "pre-receive", "exit 1")
     other.cl("revoke", "cy", "-y", "--push", status=1).says("[push-failed]")
     assert other.git("log", "-1", "--format=%s") == "Revoke cy"
+
+
+@pytest.mark.parametrize("main_changes", ["notes", "staging.toml"])
+def test_the_branch_of_records_keeps_every_ledgers_entries(two, main_changes):
+    place, remote = two
+    colleague = remote.clone("colleague")
+    protect(remote)
+    place.cl("revoke", "ann", "--ledger", "staging.toml", "--push", "-y")
+    if main_changes == "notes":
+        colleague.write("notes", "new")
+    else:
+        colleague.add("cy", 3, "--ledger", "staging.toml")
+    colleague.commit()
+    remote.git("fetch", "-q", colleague.path, "main:main")
+
+    place.cl("revoke", "bob", "--push", "-y")
+    colleague.git("pull", "-q", "--no-edit", "--no-rebase", "origin", "certledger/records")
+    for ledger, name in ("ledger.toml", "bob"), ("staging.toml", "ann"):
+        revoked = colleague.listed("--status", "revoked", "--ledger", ledger).values()
+        assert [each["name"] for each in revoked] == [name]

@@ -9,6 +9,7 @@
 #include "access/bans.hpp"
 #include "deploy/apply.hpp"
 #include "deploy/check.hpp"
+#include "deploy/revocations.hpp"
 #include "world.hpp"
 
 namespace certledger::test {
@@ -210,15 +211,18 @@ class Clone final : public deploy::Ledger, public live::Terraform, public deploy
 
   access::Verdict revoke_now(const std::string& name, ledger::Reason reason) {
     return run([&](const deploy::Site& site) {
+      const auto state = seen_state();
       const auto sign = [&](const ledger::Inventory& inventory) {
-        const auto match = ledger::Lookup(inventory).find(name);
-        return access::Change(
-            edit::revoke(inventory, {{name, match.records, true}}, reason, "", now()));
+        const auto wider = deploy::with_certificates_in(state.snapshot ? &*state.snapshot : nullptr,
+                                                        {}, here.entries, inventory, now());
+        const auto match = ledger::Lookup(wider).find(name);
+        return access::Change(edit::revoke(inventory, {{name, match.records, true}}, reason, "",
+                                           now(), {&wider, !state.snapshot}));
       };
       record(sign, Asking::allowed);
       on_signed();
       share();
-      return deploy::Enforcer(site).enforce(seen_state());
+      return deploy::Enforcer(site).enforce(state);
     });
   }
 

@@ -1,6 +1,7 @@
 // A team's life in memory, with two clones and a failure at any step. What must hold is worked out
 // from what the team did, and never from the ledger.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <random>
 
@@ -27,13 +28,21 @@ class Walk {
     office_.failing.clear();
     if (one_in(3)) office_.failing = {breakable.at(below(breakable.size()))};
 
-    const auto verdict = act(clone, other);
+    const auto action = below(9);
+    for (const auto& each : office_.failing) story_ += "(" + each + " fails) ";
+    const auto verdict = act(action, clone, other);
+    story_ += fmt::format("{} did {}: {}\n", &clone == &office_.mine ? "I" : "they", action,
+                          static_cast<int>(verdict.status));
+    CAPTURE(story_);
     office_.during_apply = {};
     check_nobody_else_is_cut_off();
     if (verdict.status != Status::fine) return;
     ++passes;
     for (const auto& cert : office_.issued) {
       CAPTURE(cert.common_name);
+      CAPTURE(office_.appliances[0].admits(cert.thumbprint));
+      CAPTURE(office_.appliances[1].admits(cert.thumbprint));
+      CAPTURE(is_destroyed(cert));
       if (is_destroyed(cert) || stolen_.contains(cert.thumbprint)) REQUIRE(office_.is_out(cert));
     }
   }
@@ -57,6 +66,7 @@ class Walk {
   void give_up(const std::string& name, Clone& clone, int generation) {
     given_up_[name] = generation == 0 ? std::numeric_limits<int>::max() : generation;
     clone.set_user(name, generation);
+    story_ += fmt::format("({} to {}) ", name, generation);
   }
 
   access::Verdict steal(Clone& clone) {
@@ -83,9 +93,9 @@ class Walk {
     ++office_.serial;
   }
 
-  access::Verdict act(Clone& clone, Clone& other) {
+  access::Verdict act(std::size_t action, Clone& clone, Clone& other) {
     const bool can_spare_one = office_.remote.users.size() > 4;
-    switch (below(9)) {
+    switch (action) {
       case 0:
         clone.set_user("user" + std::to_string(++generations_), 1);
         return clone.run_apply();
@@ -136,6 +146,7 @@ class Walk {
   std::set<Thumbprint> stolen_;
   std::map<std::string, int> given_up_;  // The first generation of each that is still wanted.
   int generations_ = 1;
+  std::string story_;  // For whoever reads a failure.
 };
 
 TEST_CASE("after exit 0 everyone who should be out is out, and nobody else is ever cut off") {
