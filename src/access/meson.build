@@ -25,9 +25,9 @@ access_lib = static_library(
   'turnover.cpp',
   'verdict.cpp',
   'verdict_evidence.cpp',
-  dependencies: [terraform_dep],
+  dependencies: [importers_dep, terraform_dep],
 )
 access_dep = declare_dependency(
   link_with: access_lib,
-  dependencies: [terraform_dep],
+  dependencies: [importers_dep, terraform_dep],
 )

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <utility>
+
+#include "importers/list.hpp"
 
 #include "ledger/lookup.hpp"
 
@@ -41,7 +45,28 @@ std::vector<Step> steps_of(const ledger::Records& person) {
   return steps;
 }
 
+// A compromise that is found later does not change why the certificate was revoked.
+Reason first_reason(const Record& record) {
+  const auto first =
+      std::ranges::min_element(record.revokes, {}, [](const ledger::EntryPtr& entry) {
+        const auto& revoke = *entry->as<ledger::Revoke>();
+        return std::pair(revoke.is_report(), revoke.since.value_or(entry->by.at));
+      });
+  return first == record.revokes.end() ? Reason::unspecified
+                                       : (*first)->as<ledger::Revoke>()->reason;
+}
+
 }  // namespace
+
+std::string holder_of(const Record& record) {
+  const auto is_bare = [](const ledger::EntryPtr& entry) {
+    const auto& add = *entry->as<ledger::Add>();
+    return add.external && add.cert.subject.empty();
+  };
+  if (record.is_active() || std::ranges::none_of(record.adds, is_bare)) return record.name;
+  const auto name = importers::common_name_in(record.cert.subject);
+  return name.empty() || name == record.cert.subject ? record.name : name;
+}
 
 std::string_view name_of(Turn turn) {
   constexpr std::array names{"", "joined", "returned", "renewed", "left"};
@@ -51,7 +76,7 @@ std::string_view name_of(Turn turn) {
 Turnover::Turnover(const Inventory& inventory) {
   std::map<std::string, ledger::Records> people;
   for (const auto& [thumbprint, record] : inventory.records)
-    people[ledger::person_key(record.name)].push_back(&record);
+    people[ledger::person_key(holder_of(record))].push_back(&record);
   for (const auto& [name, person] : people) follow(person);
 }
 
@@ -67,10 +92,10 @@ void Turnover::follow(const ledger::Records& person) {
       continue;
     }
     --held;
-    if (record->revocation && record->revocation->reason == Reason::superseded) {
+    const auto reason = first_reason(*record);
+    if (reason == Reason::superseded) {
       revocation = Turn::renewed;
-
-    } else if (held == 0) {
+    } else if (held == 0 && reason != Reason::key_compromise && reason != Reason::ca_compromise) {
       revocation = Turn::left;
       next = Turn::returned;
     }

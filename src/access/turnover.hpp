@@ -2,19 +2,24 @@
 #pragma once
 
 #include <map>
+#include <string>
 
 #include "access/change.hpp"
 
 namespace certledger::access {
 
 enum class Turn : std::uint8_t {
-  none,  // They had another certificate, and keep it.
+  none,  // They keep another certificate, or only a key was lost.
   joined,
   returned,
   renewed,
   left,
 };
 std::string_view name_of(Turn turn);  // Empty for none.
+
+// A revocation that came from a gateway's list bears the name of its entry there, which may be
+// anything. Once the certificate is known, that says whose it was.
+std::string holder_of(const Record& record);
 
 class Turnover {
  public:

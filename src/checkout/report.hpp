@@ -28,6 +28,9 @@ struct AuditRow {
 };
 
 struct Audit {
+  EntryId ledger_id;
+  Period period;
+  bool has_history = false;
   std::vector<AuditRow> rows;
   // Events that were signed or committed in the period, and are dated outside it. A false date
   // must not take one out of sight.
@@ -35,6 +38,6 @@ struct Audit {
 };
 
 // The rows point into the ledger, which must have been opened without a trusted commit.
-Audit audit(VerifiedLedger& ledger, const Period& period);
+Audit audit(VerifiedLedger& ledger, const Period& period, const access::EventFilter& filter);
 
 }  // namespace certledger::checkout

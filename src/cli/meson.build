@@ -21,6 +21,7 @@ cli_lib = static_library(
   'cli',
   'apply_summary.cpp',
   'arguments.cpp',
+  'audit_report.cpp',
   'command.cpp',
   'commands/add.cpp',
   'commands/adopt.cpp',

@@ -3,10 +3,12 @@
 import csv
 import datetime
 import io
+import json
 
 import pytest
 from forger import admin_key, forge
-from harness import sha1
+from harness import ROOT, sha1
+from transcript import blocks
 
 NOW = datetime.datetime.now(datetime.timezone.utc)
 ALWAYS = ["report", "--since", "2000-01-01"]
@@ -40,7 +42,7 @@ def issued_in_2024(ca):
 @pytest.fixture
 def adopted(repo, issued_in_2024):
     repo.cl("add", issued_in_2024)
-    repo.cl("import", "-", stdin=f"name,thumbprint,revoked at\ncy,{sha1(3)},2024-06-01\n")
+    repo.cl("import", "-", "--yes", stdin=f"name,thumbprint,revoked at\ncy,{sha1(3)},2024-06-01\n")
     repo.commit()
     return repo
 
@@ -51,7 +53,7 @@ def test_status_on_a_day(adopted):
 
     assert on("2023-12-31") == {}
     assert set(on("2024-05-31")) == {"old"}
-    adopted.cl("list", "--at", "2024-05-31").says("no-start", "cy (")
+    adopted.cl("list", "--at", "2024-05-31").finds("no-start").says("cy (")
     old, cy = on("2024-06-01")["old"], on("2024-06-01")["cy"]
     assert (old["status"], old["since"], old["since_source"], old["expired"]) == (
         "active",
@@ -127,8 +129,78 @@ def test_prunes_and_retired_roots_are_listed(adopted):
     rows = {event["event"]: event for event in events(adopted)}
     assert rows["pruned"]["reason"] == "expired 2024-12-31"
     assert rows["root-retired"]["name"] == "Old Root"
-    assert adopted.listed("--at", "2026-02-28")[sha1(3)]["status"] == "revoked"
-    assert adopted.listed("--at", "2026-03-01")[sha1(3)]["status"] == "pruned"
+    for date, retired in (("2026-02-28", False), ("2026-03-01", True)):
+        cy = adopted.listed("--at", date, "--status", "revoked")[sha1(3)]
+        assert cy["root_retired"] == retired
+    adopted.cl("list").says("revoked, root retired")
+    assert {e["name"]: e["deployment"] for e in events(adopted, *ALWAYS, "--event", "lost")} == {
+        "cy": "retired",
+        "old": "expired",
+    }
+    assert "pending" not in adopted.cl(*ALWAYS).says("(root retired)").out
+
+
+def test_a_theft_is_no_leaver_and_the_report_can_be_filtered(team):
+    team.revoke("bob", "--reason", "keyCompromise")
+    team.add("bob", 3, "--note", "TICKET-7")
+
+    def rows(*flags):
+        return [(e["name"], e["event"], e.get("change")) for e in events(team, *ALWAYS, *flags)]
+
+    assert rows("--event", "left") == [("alice", "lost", "left")]
+    assert rows("--event", "compromised") == [("bob", "lost", None)]
+    assert rows("--name", "B*", "--event", "joined", "--event", "renewed") == [
+        ("bob", "gained", "joined"),
+        ("bob", "gained", "renewed"),
+    ]
+    assert "left" not in team.cl(*ALWAYS, "--name", "bob").says("key compromised", "TICKET-7").out
+    team.refuses(2, *ALWAYS, "--event", "gone")
+
+
+def test_what_a_gateway_listed_is_only_found_and_named_by_its_certificate(repo, ca):
+    carol = ca.issue("carol")
+    listed = json.dumps([{"name": "old-laptop-7", "thumbprint": carol.sha1}])
+    repo.cl("import", "-", "--yes", stdin=listed)
+    repo.cl("add", carol)
+    (lost,) = events(repo, *ALWAYS, "--event", "lost")
+    assert (lost["name"], lost["date_source"]) == ("carol", "found")
+    repo.cl(*ALWAYS, "--name", "carol").says(f"by {lost['date'][:10]}")
+    assert repo.listed()[carol.sha1]["name"] == "carol"
+    assert repo.log("carol") == repo.log("old-laptop-7") != []
+
+
+def test_each_loss_shows_when_each_gateway_refused_and_disconnected_it(team):
+    def report(gateway, seen, **lists):
+        fields = {"gateway": f'"{gateway}"', "seen": seen}
+        fields |= {key: f'["{sha1(number)}"]' for key, number in lists.items()}
+        table = ", ".join(f"{key} = {value}" for key, value in sorted(fields.items()))
+        body = f'evidence = {{ name = "vpn", {table} }}'
+        team.ledger += forge(team, admin_key(team), body, [team.log()[-1]["id"]])[1]
+
+    team.revoke("bob")
+    first, second = "2026-03-01T10:00:00Z", "2026-03-01T11:00:00Z"
+    report("/east/vpn", first, refused=1)
+    report("/east/vpn", second, disconnected=1)
+    report("/west/vpn", second, refused=1, failed=2)
+    alice, bob = events(team, *ALWAYS, "--event", "lost")
+    assert alice["gateways"] == [
+        {"gateway": "/east/vpn", "refused_at": first, "disconnected_at": second, "failed": False},
+        {"gateway": "/west/vpn", "refused_at": second, "failed": False},
+    ]
+    assert alice["deployed_at"] == second and "disconnected_at" not in alice
+    table = team.cl(*ALWAYS).out.split("DISCONNECTED\n")[1].split("\n\n")[0]
+    assert [line.split()[2:] for line in table.splitlines()] == [
+        [alice["date"], "/east/vpn", first, second],
+        [alice["date"], "/west/vpn", second, "unknown"],
+        [bob["date"], "/east/vpn", "unknown", "unknown"],
+        [bob["date"], "/west/vpn", "failed", "unknown"],
+    ]
+    assert team.log("alice")[-1]["refused"] == [sha1(1)]
+
+
+def test_the_page_for_audits(team):
+    ((_, script),) = blocks(ROOT / "docs/audit.md")
+    team.run("sh", "-ec", script).says("alice")
 
 
 def test_text_stays_text_in_every_format(repo):
@@ -137,7 +209,7 @@ def test_text_stays_text_in_every_format(repo):
     assert rows[-1]["name"] == "'=SUM(1)|@all"
     lines = repo.cl(*ALWAYS, "--format", "markdown").out.splitlines()
     table = [line.replace("\\|", "") for line in lines if line.startswith("|")]
-    assert len(table) == 4 and {line.count("|") for line in table} == {9}
+    assert len(table) == 4 and {line.count("|") for line in table} == {8}
     assert "`=SUM(1)@all`" in table[-1]
 
 

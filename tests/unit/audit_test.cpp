@@ -1,5 +1,7 @@
 #include "access/audit.hpp"
 
+#include <fmt/format.h>
+
 #include "fake_history.hpp"
 #include "history/arrivals.hpp"
 #include "team.hpp"
@@ -64,6 +66,55 @@ TEST_CASE("a thumbprint that is imported as revoked gains no access") {
   Team team;
   team.apply({{ledger::Add{"alice", numbered(1), {}, true}, ledger::Revoke{"alice", numbered(1)}}});
   CHECK(kinds_of_events(team) == Strings{"lost"});
+}
+
+// Each event of a certificate, as "holder turn source".
+Strings events_in_words(const Team& team) {
+  Strings lines;
+  for (const auto& event : access::events_of(team.judgement.valid, team.inventory)) {
+    if (event.record == nullptr || event.kind == access::EventKind::compromised) continue;
+    const auto what = event.turn == access::Turn::none ? name_of(event.kind) : name_of(event.turn);
+    lines.push_back(
+        fmt::format("{} {} {}", access::holder_of(*event.record), what, name_of(event.source)));
+  }
+  return lines;
+}
+
+void a_day_later(Team& team, const ledger::Statement& statement) {
+  team.now = team.now.plus_days(1);
+  team.apply({{statement}});
+}
+
+TEST_CASE("someone whose key was stolen has not left, and does not return") {
+  Team team;
+  a_day_later(team, valid_from(team.now));
+  a_day_later(team, ledger::Revoke{"alice", numbered(1), ledger::Reason::key_compromise});
+  auto again = valid_from(team.now.plus_days(1));
+  again.sha1 = numbered(2);
+  a_day_later(team, again);
+  CHECK(events_in_words(team) ==
+        Strings{"alice joined certificate", "alice lost signer", "alice renewed certificate"});
+}
+
+TEST_CASE("a leaver whose key turns out to be stolen has still left") {
+  Team team;
+  a_day_later(team, valid_from(team.now));
+  a_day_later(team, ledger::Revoke{"alice", numbered(1), ledger::Reason::affiliation_changed});
+  a_day_later(team, ledger::Revoke{"alice", numbered(1), ledger::Reason::key_compromise});
+  CHECK(events_in_words(team) == Strings{"alice joined certificate", "alice left signer"});
+}
+
+TEST_CASE("what an old state or a gateway's list shows is only found, and named by its subject") {
+  Team team;
+  auto gone = valid_from(team.now.plus_days(-300));
+  gone.cert.from.address = "tls_locally_signed_cert.alice";
+  team.apply({{gone, ledger::Revoke{"alice", numbered(1)},
+               ledger::Add{"old-7", numbered(2), {}, true}, ledger::Revoke{"old-7", numbered(2)}}});
+  CHECK(events_in_words(team) ==
+        Strings{"alice joined certificate", "alice left found", "old-7 left found"});
+  a_day_later(team,
+              ledger::Add{.name = "old-7", .sha1 = numbered(2), .cert = {.subject = "CN=bob"}});
+  CHECK(events_in_words(team).back() == "bob left found");
 }
 
 TEST_CASE("an entry arrives with the oldest commit of the branch's own line that holds it") {

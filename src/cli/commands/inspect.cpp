@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "access/audit.hpp"
 #include "cli/command.hpp"
 
 namespace certledger::cli {
@@ -62,7 +63,8 @@ Description describe(const Source& source, const crypto::Certificate& certificat
   if (certificate.is_ca) out.rows.push_back({"ca", "yes"});
   if (inventory) {
     const auto* record = inventory->find(certificate.thumbprint);
-    out.put("status", std::string(record != nullptr ? name_of(record->standing) : "unrecorded"));
+    out.put("status",
+            std::string(record != nullptr ? name_of(access::status_of(*record)) : "unrecorded"));
     if (record != nullptr) out.put("name", record->name);
   }
   return out;
@@ -79,11 +81,11 @@ Description describe(const Source& source, const crypto::Request& request,
     if (record->cert.spki != request.spki) continue;
     out.rows.push_back(
         {"key is in", fmt::format("{} ({}), {}", record->name, record->thumbprint.hex(),
-                                  name_of(record->standing))});
+                                  name_of(access::status_of(*record)))});
     holders.push(std::move(Json::object()
                                .set("name", record->name)
                                .set("thumbprint", record->thumbprint.hex())
-                               .set("status", name_of(record->standing))));
+                               .set("status", name_of(access::status_of(*record)))));
   }
   out.json.set("certificates", std::move(holders));
   return out;

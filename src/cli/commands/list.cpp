@@ -2,6 +2,7 @@
 #include <set>
 
 #include "access/audit.hpp"
+#include "cli/audit_report.hpp"
 #include "cli/command.hpp"
 #include "importers/csv.hpp"
 #include "ledger/expiry.hpp"
@@ -31,8 +32,8 @@ bool is_wanted(const Record& record, const ListRequest& request, Time day) {
   if (days && (!record.is_active() || !record.expires ||
                *record.expires > day.plus_days(static_cast<std::int64_t>(*days))))
     return false;
-  return (statuses.empty() || std::ranges::count(statuses, record.standing) > 0) &&
-         selected_by(request.names, record.name);
+  return (statuses.empty() || std::ranges::count(statuses, access::status_of(record)) > 0) &&
+         selected_by(request.names, access::holder_of(record));
 }
 
 std::string_view expiry_source(const Record& record) {
@@ -46,9 +47,9 @@ std::vector<std::pair<std::string, std::string>> fields_of(const Listed& listed)
   const auto& record = *listed.record;
   const auto& revocation = record.revocation;
   std::vector<std::pair<std::string, std::string>> fields{
-      {"name", record.name},
+      {"name", access::holder_of(record)},
       {"thumbprint", record.thumbprint.hex()},
-      {"status", std::string(name_of(record.standing))},
+      {"status", std::string(name_of(access::status_of(record)))},
       {"expires", record.expires ? record.expires->text() : ""},
       {"revoked_at", revocation ? record.revoked_at.text() : ""},
       {"reason", revocation ? std::string(name_of(revocation->reason)) : ""},
@@ -75,7 +76,7 @@ std::string as_json(const Listing& listing) {
     if (listed.since != nullptr) item.set("expired", listed.expired);
     if (const auto start = record.cert.not_before) item.set("not_before", start->text());
     item.set_unless_empty("expires_source", expiry_source(record));
-    item.set("external", record.external);
+    item.set("external", record.external).set("root_retired", record.retired);
     all.push(std::move(item));
   }
   return all.text();
@@ -102,14 +103,15 @@ std::vector<Strings> as_table(const Listing& listing, bool dated) {
     if (record->runs_out) remark = "renewed, and left to run out";
     if (const auto& why = record->revocation)
       remark = why->note.empty() ? name_of(why->reason) : why->note;
-    std::string status(name_of(record->standing));
+    std::string status(name_of(access::status_of(*record)));
+    if (record->retired) status += ", root retired";
     if (expired && record->is_active()) status += ", but expired";
-    auto& row = rows.emplace_back(Strings{record->name, record->thumbprint.hex(), status,
-                                          record->expires ? record->expires->date() : "-", remark});
+    auto& row =
+        rows.emplace_back(Strings{access::holder_of(*record), record->thumbprint.hex(), status,
+                                  record->expires ? record->expires->date() : "-", remark});
     if (since == nullptr) continue;
     if (!doubt_about_expiry(*record).empty()) row[3] += "*";
-    const bool claimed = since->source != access::DateSource::certificate;
-    row.insert(row.begin() + 3, since->at.date() + (claimed ? "*" : ""));
+    row.insert(row.begin() + 3, date_in_words(*since));
   }
   return rows;
 }
@@ -129,8 +131,7 @@ void show_listing(const Listing& listing, bool dated, bool ledger_is_empty, Cont
                                  : "no certificate matches");
   } else {
     console.table(as_table(listing, dated));
-    if (dated)
-      console.note("a starred date is only its signer's claim; the others are in the certificate");
+    if (dated) console.note(date_legend);
   }
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "access/turnover.hpp"
 #include "cli/command.hpp"
 #include "crypto/crl.hpp"
 
@@ -21,7 +22,13 @@ ledger::Entries entries_about(const checkout::VerifiedLedger& ledger, checkout::
       std::ranges::any_of(inventory.revoked_serials,
                           [&](const auto& each) { return is_bare(each.second); }) &&
       !ledger::Lookup(inventory).has_name(what);
-  if (!is_signer && !only_bare) {
+  for (const auto& [thumbprint, record] : inventory.records) {
+    const auto holder = access::holder_of(record);
+    if (holder != record.name && ledger::person_key(holder) == ledger::person_key(what))
+      thumbprints.insert(thumbprint);
+  }
+  if (!is_signer && !only_bare &&
+      (thumbprints.empty() || ledger::Lookup(inventory).has_name(what))) {
     const auto targets = inputs.find_targets(inventory, {what});
     for (const auto* record : targets.front().records) thumbprints.insert(record->thumbprint);
     if (thumbprints.empty())
@@ -30,7 +37,7 @@ ledger::Entries entries_about(const checkout::VerifiedLedger& ledger, checkout::
   }
   auto entries = ledger.judgement().valid;
   std::erase_if(entries, [&](const ledger::EntryPtr& entry) {
-    if (is_signer) return entry->name() != what && entry->by.name != what;
+    if (is_signer && (entry->name() == what || entry->by.name == what)) return false;
     if (const auto* bare = entry->as<ledger::RevokeSerial>()) return !is_bare(*bare);
     if (entry->action() == ledger::Action::evidence) {
       return std::ranges::none_of(thumbprints, [&](const Thumbprint& each) {
@@ -69,6 +76,19 @@ Json logged_json(const ledger::Entry& entry) {
     json.set("issuer", bare->issuer)
         .set("serial", bare->serial)
         .set("reason", name_of(bare->reason));
+  } else if (const auto* seen = entry.as<ledger::Evidence>()) {
+    const auto in_hex = [](const std::vector<Thumbprint>& thumbprints) {
+      Strings all;
+      for (const auto& each : thumbprints) all.push_back(each.hex());
+      return all;
+    };
+    json.set("gateway", seen->gateway)
+        .set("seen", seen->seen.text())
+        .set("refused", in_hex(seen->refused))
+        .set("disconnected", in_hex(seen->disconnected))
+        .set("failed", in_hex(seen->failed))
+        .set("ended", seen->ended)
+        .set_unless_empty("failure", seen->failure);
   } else if (const auto* add = entry.as<ledger::Add>(); add != nullptr && add->runs_out) {
     json.set("runs_out", true);
   }
@@ -100,9 +120,7 @@ Command log_command() {
   const auto request = std::make_shared<Strings>();
   return {.name = "log",
           .summary = "Show the entries, oldest first",
-          .description =
-              "WHAT is a certificate or a signer. With it, only the entries about that certificate "
-              "are shown, or those that add or remove that signer and those that they signed.",
+          .description = "WHAT selects those about a person or a certificate, or by a signer.",
           .operands = {"[WHAT]", 0, 1, request.get(), Completion::certificate},
           .examples = {"certledger log alice"},
           .run = running(run_log, request)};

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "access/assessment.hpp"
+#include "access/audit.hpp"
 #include "cli/command.hpp"
 #include "cli/coverage.hpp"
 #include "deploy/list_file.hpp"
@@ -27,7 +29,9 @@ class Screen {
  public:
   void counts(const checkout::ExaminedLedger& ledger) {
     const auto count = [&](Standing standing) {
-      const auto number = ledger.inventory().with(standing).size();
+      const auto number = static_cast<std::size_t>(std::ranges::count_if(
+          ledger.inventory().records,
+          [&](const auto& each) { return access::status_of(each.second) == standing; }));
       report.facts.set(std::string(name_of(standing)), number);
       return fmt::format("{} {}", number, name_of(standing));
     };
