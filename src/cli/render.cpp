@@ -174,7 +174,8 @@ std::string report_as_markdown(const Report& report) {
       page.block(fmt::format("### {}\n\n", section.heading), items);
     }
   }
-  return fmt::format("## {} {}\n\n{}", has_errors(report.findings) ? "\u274C" : "\u2705",
+  const auto* passed = report.is_partial ? "\u2139\uFE0F" : "\u2705";
+  return fmt::format("## {} {}\n\n{}", has_errors(report.findings) ? "\u274C" : passed,
                      for_markdown(shortened(report.title)), std::move(page).text());
 }
 

@@ -27,6 +27,7 @@ struct Report {
   std::vector<Section> sections;
   Findings findings;
   Json facts = Json::object();  // Further keys of the JSON form.
+  bool is_partial = false;      // It saw too little to be shown as a pass.
 };
 
 }  // namespace certledger::cli

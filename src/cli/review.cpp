@@ -176,7 +176,7 @@ class Reviewer {
                                                   const Thumbprint& thumbprint) {
     const auto& record = after_.records.at(thumbprint);
     const auto* old = before_.find(thumbprint);
-    const auto label = record.label();
+    const auto label = fmt::format("{} ({})", access::holder_of(record), thumbprint.brief());
     // A report that has no revocation behind it does revoke, and is shown as doing so.
     if (const auto* report = entry.as<ledger::Revoke>();
         report != nullptr && report->is_report() && record.revocation &&
@@ -329,10 +329,10 @@ Report review(const checkout::Diff& diff, std::size_t limit, Time now) {
   if (has_errors(report.findings)) {
     report.title = fmt::format("This must not be merged into {}", base_name);
   } else {
-    report.title =
-        fmt::format(fmt::runtime(report.sections.empty() ? "Merging into {} changes no ledger"
-                                                         : "What merging into {} would do"),
-                    base_name);
+    report.title = fmt::format(
+        fmt::runtime(report.sections.empty() ? "Merging into {} changes no ledger"
+                                             : "What merging into {} would do to the ledger"),
+        base_name);
   }
   return report;
 }

@@ -91,7 +91,7 @@ def test_a_review_shows_who_gains_and_loses_access(deployed):
         "bob loses access, for good", "ann renews", "*dee* joins", "3 of 300"
     )
     assert "changes no ledger" not in result.text and "warning" not in result.text
-    review(deployed, text, "--format", "markdown").says("bob loses", "`*dee*` joins")
+    review(deployed, text, "--format", "markdown").says("bob will lose access", "`*dee*` joins")
     access = review(deployed, text, "--format", "json").json["access"]
     assert [each["thumbprint"] for each in access["losing"]] == [BOB.sha1]
 

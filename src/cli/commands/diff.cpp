@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "cli/command.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/review.hpp"
@@ -17,8 +19,8 @@ struct DiffCommand {
 };
 
 // The plan is of the working tree, so it is held against the ledger there. Whether that one
-// verifies is for the rest of the review to say.
-void review_plan(const terraform::Snapshot& plan, Context& context, Report& report) {
+// verifies is for the rest of the review to say. It returns who would be left without access.
+Strings review_plan(const terraform::Snapshot& plan, Context& context, Report& report) {
   auto options = context.deployment.rules_at(sys::now());
   options.list_limit = deploy::list_limit(context.deployment);
   auto how = context.deployment.ledger;
@@ -30,8 +32,32 @@ void review_plan(const terraform::Snapshot& plan, Context& context, Report& repo
   options.workflow.kind = access::Workflow::Kind::review;
   const access::Assessment assessment(plan, inventory, options);
   auto findings = access::check_plan(assessment).findings;
-  if (!has_errors(findings)) report_access(report, access::access_change(assessment));
+  std::set<std::string> losing;
+  if (!has_errors(findings)) {
+    const auto change = access::access_change(assessment);
+    report_access(report, change);
+    for (const auto& holder : change.losing) {
+      if (!holder.keeps_another) losing.insert(holder.name);
+    }
+  }
   append(report.findings, std::move(findings));
+  return {losing.begin(), losing.end()};
+}
+
+std::string title_with_plan(const Report& report, const Strings& losing, const std::string& base) {
+  if (has_errors(report.findings)) return "The plan does not show what it does to access";
+  if (losing.empty()) return fmt::format("What merging into {} and applying would do", base);
+  return fmt::format("{} will lose access once this is merged into {} and applied",
+                     join(abridged(losing, 5), ", "), base);
+}
+
+// Whoever is taken out of the configuration shows only in a plan.
+void say_no_plan_was_seen(Report& report) {
+  report.is_partial = true;
+  report.sections.push_back(
+      {"Not reviewed",
+       {{"This saw only the ledger. A change to Terraform's configuration can also give or take "
+         "access, and only a plan shows that."}}});
 }
 
 Status run_diff(const DiffCommand& command, Context& context) {
@@ -54,15 +80,13 @@ Status run_diff(const DiffCommand& command, Context& context) {
   if (context.deployment.ledger.settings->taken.contains(Setting::ledger)) options.path.reset();
   const auto diff = checkout::diff(request, options, context.console);
   auto report = review(diff, deploy::list_limit(deployment), sys::now());
+  const bool was_refused = has_errors(report.findings);
+  report.facts.set("plan_seen", plan.has_value());
   if (plan) {
-    const bool was_refused = has_errors(report.findings);
-    review_plan(*plan, context, report);
-    if (!was_refused) {
-      report.title =
-          has_errors(report.findings)
-              ? "The plan does not show what it does to access"
-              : fmt::format("What merging into {} and applying would do", diff.base_name);
-    }
+    const auto losing = review_plan(*plan, context, report);
+    if (!was_refused) report.title = title_with_plan(report, losing, diff.base_name);
+  } else if (!was_refused) {
+    say_no_plan_was_seen(report);
   }
   return context.console.report(std::move(report));
 }
