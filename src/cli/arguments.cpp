@@ -140,9 +140,10 @@ Invocation parse_arguments(const Strings& words, const std::vector<Command>& all
   Invocation invocation;
   invocation.shared.program = words.empty() ? "certledger" : words.front();
   auto shared = shared_options(invocation.shared);  // The format is last.
-  const Option help{.name = "--help", .letter = "-h"};
+  const Option help{.name = "--help"};
+  const Option brief{.name = "-h"};
   const Option version{.name = "--version"};
-  auto options = joined(shared, {help, version});
+  auto options = joined(shared, {help, brief, version});
 
   // The shared options may stand before, between and after the words of a command's name.
   Arguments args;
@@ -171,13 +172,20 @@ Invocation parse_arguments(const Strings& words, const std::vector<Command>& all
     }
   }
   if (args.options.contains(version.name)) return {.answer = "certledger " CERTLEDGER_VERSION "\n"};
-  if (args.options.contains(help.name) && is_group()) return {.answer = overview(all, name)};
+  const auto wants_help = [&]() -> std::optional<Detail> {
+    if (args.options.contains(help.name)) return Detail::complete;
+    return args.options.contains(brief.name) ? std::optional(Detail::brief) : std::nullopt;
+  };
+  if (const auto detail = wants_help()) {
+    if (is_group()) return {.answer = overview(all, name, *detail)};
+    if (name == "codes") return {.answer = codes_help()};
+  }
   const auto command = std::ranges::find(all, name, &Command::name);
   if (command == all.end()) throw unknown_command(name, all);
 
   auto help_hint = fmt::format("see `certledger {} --help`", name);
   const auto own = joined(command->options, options_in(command->groups, invocation.shared));
-  options = joined(joined(shared, {help}), own);
+  options = joined(joined(shared, {help, brief}), own);
   if (auto* passed_on = command->operands.passed_on) {
     const auto dashes = std::ranges::find(args.operands, "--");
     if (dashes != args.operands.end()) passed_on->assign(dashes + 1, args.operands.end());
@@ -185,7 +193,7 @@ Invocation parse_arguments(const Strings& words, const std::vector<Command>& all
     help_hint = "Terraform's own options go after --; " + help_hint;
   }
   take(false, help_hint);
-  if (args.options.contains(help.name)) return {.answer = help_for(*command)};
+  if (const auto detail = wants_help()) return {.answer = help_for(*command, *detail)};
 
   auto& format = invocation.shared.format;
   store(shared.back(), args);

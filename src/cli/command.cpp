@@ -2,57 +2,64 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace certledger::cli {
 
 std::vector<Command> all_commands() {
   std::vector<Command> all;
-  const auto task = [&](const char* heading, std::initializer_list<Command (*)()> commands) {
-    for (const auto define : commands) all.emplace_back(define()).task = heading;
+  using WithUsualOptions = std::pair<Command (*)(), std::string_view>;
+  const auto task = [&](const char* heading, std::initializer_list<WithUsualOptions> commands) {
+    for (const auto& [define, usual] : commands) {
+      auto& command = all.emplace_back(define());
+      command.task = heading;
+      for (const auto name : words(usual)) command.usual.emplace_back(name);
+    }
   };
   // clang-format off
   task("Every day", {
-      apply_command,
-      revoke_command,
-      check_command,
-      plan_command,
-      enforce_command,
-      status_command,
-      list_command,
+      {apply_command, "--push --commit --note --yes --verbose"},
+      {revoke_command, "--now --reason --push --all-ledgers --note --yes"},
+      {check_command, "--verbose --offline --format"},
+      {plan_command, "--out --check --format"},
+      {enforce_command, "--push --gateway-id --timeout"},
+      {status_command, "--format"},
+      {list_command, "--status --name --expiring --at --format"},
   });
   task("Getting started", {
-      adopt_command,
-      init_command,
-      import_command,
-      scaffold_command,
-      hook_install_command,
-      completions_command,
+      {adopt_command, "--write --commit --state-history"},
+      {init_command, "--name --commit"},
+      {import_command, "--column --revoked --dry-run --commit"},
+      {scaffold_command, ""},
+      {hook_install_command, "--server"},
+      {completions_command, ""},
   });
   task("Step by step, and certificates issued by hand", {
-      add_command,
-      sync_command,
-      tfvars_command,
-      check_plan_command,
-      crl_command,
+      {add_command, "--name --thumbprint --replace --note --commit"},
+      {sync_command, "--yes --commit"},
+      {tfvars_command, "--output --shape --check"},
+      {check_plan_command, "--no-ledger --no-gateway --format"},
+      {crl_command, "--ca --ca-key --output --check"},
   });
   task("Review and audit", {
-      verify_command,
-      diff_command,
-      check_gateway_command,
-      report_command,
-      log_command,
-      inspect_command,
+      {verify_command, "--base --ledger-id --format"},
+      {diff_command, "--plan --format"},
+      {check_gateway_command, "--gateway-id --format"},
+      {report_command, "--since --until --name --event --format"},
+      {log_command, "--format"},
+      {inspect_command, "--same --format"},
   });
   task("Administration", {
-      signer_add_command,
-      signer_remove_command,
-      signer_list_command,
-      prune_command,
-      retire_command,
-      repair_command,
+      {signer_add_command, "--role --push"},
+      {signer_remove_command, "--note --push"},
+      {signer_list_command, "--mine"},
+      {prune_command, "--grace --push"},
+      {retire_command, "--proof --push"},
+      {repair_command, "--drop --base"},
   });
   task("Called by other programs", {
-      external_command,
-      hook_run_command,
+      {external_command, ""},
+      {hook_run_command, ""},
   });
   // clang-format on
   return all;

@@ -39,6 +39,7 @@ struct Command {
   bool reports = false;             // In any format but text, even a failure prints a report.
   Strings examples;
   std::function<Status(Context&)> run;  // Owns the request that the options fill.
+  Strings usual;                        // The options that -h shows, which all_commands gives it.
   std::string task;                     // Its heading in --help, which all_commands gives it.
 };
 

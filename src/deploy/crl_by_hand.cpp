@@ -70,7 +70,7 @@ CrlResult check_crl(const ledger::Inventory& inventory, live::CaKeys& keys,
   const auto crls = reading(path, [&] { return importers::crls_in(bytes); });
   if (crls.empty()) {
     throw bad_input(path + ": it is not a CRL, in PEM, in DER or as AWS exports it",
-                    "give a file that `certledger crl -o` wrote");
+                    "give a file that `certledger crl -o FILE` wrote");
   }
   const auto is_signed = [&](const crypto::Crl& crl) {
     return std::ranges::any_of(terms.authorities, [&](const auto& ca) {

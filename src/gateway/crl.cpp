@@ -83,7 +83,7 @@ Finding lacks_crl_sign(const crypto::Certificate& ca) {
       "cannot be signed: the key usage of the CA " + ca.subject +
           " lacks cRLSign, so servers would refuse its CRL and lock everyone out",
       "reissue the CA's certificate with cRLSign. In Terraform, add crl_signing to its "
-      "allowed_uses, which reissues its clients too. OpenVPN can use `certledger crl --dir` "
+      "allowed_uses, which reissues its clients too. OpenVPN can use `certledger crl --dir DIR` "
       "instead");
 }
 

@@ -95,7 +95,7 @@ Row row_of(const gateway::Listed& listed) {
   if (listed.misplaced) {
     throw bad_input(
         "its thumbprint is not under properties, where Azure looks, so it revokes nothing",
-        "correct the gateway; to revoke it, use `certledger add --thumbprint` and `certledger "
+        "correct the gateway; to revoke it, use `certledger add --thumbprint HEX` and `certledger "
         "revoke`");
   }
   const auto thumbprint = crypto::parse_thumbprint(listed.text);
