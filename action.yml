@@ -3,7 +3,7 @@ description: Installs one release of certledger on an x86-64 Linux runner, if it
 
 inputs:
   version:
-    description: The release's version, such as 0.1.0.
+    description: The release's version, such as 0.2.0.
     required: true
   sha256:
     description: The SHA-256 checksum of that release's .tar.gz.
@@ -33,7 +33,7 @@ runs:
           fail "The archive is for x86-64 Linux. Use such a runner, or build certledger from source."
         version=${VERSION#v}
         [[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+[-.0-9A-Za-z]*$ ]] ||
-          fail "The input 'version' names no release. Set it to one, such as 0.1.0."
+          fail "The input 'version' names no release. Set it to one, such as 0.2.0."
         read -r wanted _ <<<"${SHA256,,}"
         [[ $wanted =~ ^[0-9a-f]{64}$ ]] ||
           fail "The input 'sha256' is not 64 hex digits. Copy it from the release's .sha256 file."

@@ -1,6 +1,7 @@
 install_man(
   'certledger.1',
   'certledger-ledger.5',
+  'certledger-codes.7',
   'certledger-crl.7',
   'certledger-enforce.7',
   'certledger-module.7',

@@ -9,7 +9,7 @@ from harness import BIN, ROOT
 
 # How the parser refuses a line. A command that is only named may lack its operands.
 NOT_PARSED = re.compile(
-    r"is not a command|not expected|given more than once"
+    r"is not a command|not expected|required\s+missing|given more than once"
     r"|was given [1-9]|cannot be '(?![A-Z]+')"
 )
 PLACEHOLDER = re.compile(r"\$\{\{.*?\}\}|\$\(.*?\)|\$\{.*?\}|\$\w+|\{\d?\}")
@@ -28,10 +28,10 @@ def command_lines(text):
     text = text.replace("\\\n", " ")
     quoted = re.findall(r"`[^`]*`", re.sub(r"(?m)^ *```.*", "", text))
     for part in [*(" ".join(each[1:-1].split()) for each in quoted), *text.splitlines()]:
-        part = PLACEHOLDER.sub("X", part)
+        part = PLACEHOLDER.sub("X", part).replace(" 2>", " >")
         start = r"(?:^\s*(?:- )?(?:\$ |run: )?(?:\w+=\S+ )?|(?:&&|\|\|?|run:) )"
         for line in re.findall(start + r"certledger ([a-z][^|&;`#<>()]*)", part):
-            yield re.sub(r"\s\d$", "", line).strip()
+            yield line.strip()
 
 
 def refusal_of(place, line):
@@ -53,6 +53,7 @@ def refusal_of(place, line):
         "revoke alice --reason theft",
         "status alice",
         "signer ad X X",
+        "revoke alice --note",
     ],
 )
 def test_a_line_that_does_not_parse_is_noticed(world, line):

@@ -59,8 +59,7 @@ def adopted(empty, azure, certificates, users):
     vpn.apply()
     place.cl("adopt", "--write", "--yes")
     vpn.run("init")
-    (track,) = section("Keep the list in git")
-    follow(place, track, 0)
+    place.git("add", "-f", TFVARS)
     place.commit()
     assert TFVARS in place.git("ls-files").split()
     return vpn
@@ -73,8 +72,9 @@ def test_every_section_is_run():
 
 
 def test_a_joiner(repo, world):
-    outputs, start, p12, profile = section("Hand a joiner their certificate")
-    assert outputs in (ROOT / "examples/azure-vpn/certificates.tf").read_text()
+    start, p12, profile = section("Hand a joiner their certificate")
+    example = (ROOT / "examples/azure-vpn/certificates.tf").read_text()
+    outputs = example[example.index('output "certificates"') :]
     shutil.copytree(ROOT / "examples/openvpn", repo.path, dirs_exist_ok=True)
     repo.write("outputs.tf", outputs)
     vpn = Deployment(offline(repo))
@@ -126,11 +126,7 @@ def test_for_each_a_new_root_and_the_way_out(empty, azure):
     vpn.set(users=["bob", "carol"])
     follow(place, wire, 2)
     assert azure.revoked() == [first[0]]
-    for file, name in {
-        "staff-ca.pem": "ca",
-        "old-root.pem": "ca",
-        "guest-ca.pem": "new_ca",
-    }.items():
+    for file, name in {"staff-ca.pem": "ca", "guest-ca.pem": "new_ca"}.items():
         place.write(file, vpn.instances("tls_self_signed_cert", name)[0]["attributes"]["cert_pem"])
     follow(place, two_lists, 0)
     for name, expected in {"staff": [first[0]], "guest": []}.items():

@@ -7,40 +7,38 @@ import pytest
 from harness import ROOT, sha1
 
 PAGES = sorted((ROOT / "man").glob("*.[157]"))
-SHARED = {
-    "--ledger",
-    "--ledger-id",
-    "--trust",
-    "--no-history",
-    "--no-cache",
-    "--key",
-    "--order",
-    "--dry-run",
-    "--yes",
-    "--format",
-    "--help",
-}
+SCREEN = 24
 
 
-def options_by_command(world):
+def commands(world):
     listing = world.cl("--help").out.split("Examples:")[0]
-    helps = {
-        name: world.cl(*name.split(), "--help").out
-        for name in re.findall(r"^  (\S+(?: \S+)?)  ", listing, re.M)
-    }
-    for name, text in helps.items():
-        assert f"certledger {name}" in text.split("Examples:")[1]
-    return {
-        name: set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M))
-        for name, text in helps.items()
-    }
+    return re.findall(r"^  (\S+(?: \S+)?)  ", listing, re.M)
+
+
+def options_in(text):
+    return set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M))
 
 
 def test_help_starts_with_the_everyday_commands(world):
-    tasks = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", world.cl("--help").out, re.M))
-    assert next(iter(tasks)) == "Every day"
-    assert "  revoke " in tasks["Every day"] and "  repair " in tasks["Administration"]
+    for flag in ("-h", "--help"):
+        text = world.cl(flag).out
+        tasks = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", text, re.M))
+        assert next(iter(tasks)) == "Every day" and "repair" in tasks["Administration"]
+        assert re.findall(r"^  (\S+)", tasks["Every day"], re.M)[:3] == ["apply", "revoke", "check"]
+        assert all(name in text for name in commands(world))
     assert "Every day" not in world.cl("signer", "--help").says("signer remove").out
+
+
+def test_brief_help_fits_one_screen_and_has_an_example(world):
+    for name in ["", *commands(world)]:
+        brief = world.cl(*name.split(), "-h").out
+        rows = sum(1 + (len(line) - 1) // 80 if line else 1 for line in brief.splitlines())
+        assert rows <= SCREEN, brief
+        if name:
+            complete = world.cl(*name.split(), "--help").out
+            assert f"certledger {name}" in brief.split("Example:")[1]
+            assert options_in(brief) <= options_in(complete)
+    assert "--now" in options_in(world.cl("revoke", "-h").out)
 
 
 def test_there_is_no_unrevoke(team):
@@ -53,24 +51,32 @@ def test_there_is_no_unrevoke(team):
     assert team.emitted() == {sha1(1)}
 
 
-def tagged_options(section):
-    return {
-        option
-        for tag in re.findall(r"^\.TP\n(.*)", section, re.M)
-        for option in re.findall(r"--[\w-]+", tag)
-    }
+def test_the_reference_and_the_list_of_codes_are_current(world):
+    world.run("/usr/bin/python3", ROOT / "tools/manual", "--check", "certledger")
 
 
-def test_the_man_page_has_every_command_and_option_and_no_other(world):
+def test_the_reference_has_every_command_and_option(world):
     page = (ROOT / "man/certledger.1").read_text().replace("\\-", "-")
-    sections = dict(part.split("\n", 1) for part in page.split("\n.SH ")[1:])
-    documented = {}
-    for part in ("\n" + sections["COMMANDS"]).split("\n.SS ")[1:]:
-        documented[re.match(r'"?([a-z-]+(?: [a-z]+)?)', part)[1]] = tagged_options(part)
-    assert documented == {
-        name: options - SHARED for name, options in options_by_command(world).items()
-    }
-    assert tagged_options(sections["OPTIONS"]) == SHARED | {"--version"}
+    tagged = set(re.findall(r"^\.TP\n\\fB(?:-\w, )?(--[\w-]+)", page, re.M))
+    for name in commands(world):
+        assert re.search(rf"^\.SS {name}\b", page, re.M)
+        assert options_in(world.cl(*name.split(), "--help").out) <= tagged
+
+
+def test_the_manual_is_short():
+    documents = [*ROOT.glob("*.md"), *ROOT.glob("docs/*"), *ROOT.glob("man/*")]
+    assert sum(len(path.read_text().split()) for path in documents) <= 18_000
+    assert len((ROOT / "docs/urgent.md").read_text().splitlines()) <= SCREEN
+
+
+def test_every_link_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
