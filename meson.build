@@ -57,6 +57,11 @@ endif
 system = {'include_type': 'system'}
 fmt = dependency('fmt', version: '>=9', kwargs: system)
 libcrypto = dependency('libcrypto', version: '>=3.0', kwargs: system)
+# Only its headers: it is loaded when it is needed.
+libcurl = dependency('libcurl', version: '>=7.61', kwargs: system).partial_dependency(
+  compile_args: true,
+  includes: true,
+)
 libgit2 = dependency('libgit2', version: '>=1.5', kwargs: system)
 nlohmann_json = dependency('nlohmann_json', version: '>=3.10', kwargs: system)
 simdjson = dependency('simdjson', version: '>=3.0', kwargs: system)

@@ -25,7 +25,7 @@ need_packages() {
 need_build_packages() {
   need_packages g++ meson ninja-build pkg-config cmake git openssh-client openssl libssl-dev \
     libgit2-dev libtomlplusplus-dev libcli11-dev doctest-dev libfmt-dev libsimdjson-dev \
-    libutfcpp-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
+    libcurl4-openssl-dev libutfcpp-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
 }
 
 # need_conda NAME PACKAGE...: makes .cache/conda/NAME from conda-forge, unless it is there.

@@ -10,15 +10,31 @@
 #include "base/error.hpp"
 #include "base/unicode.hpp"
 #include "gateway/capacity.hpp"
+#include "gateway/cloud_names.hpp"
 #include "ledger/toml.hpp"
 #include "terraform/tfvars.hpp"
 
 namespace certledger::checkout {
 namespace {
 
-constexpr std::array setting_names{
-    "ledger",    "match", "attribute",  "gateway", "shape", "variable",     "output",   "limit",
-    "terraform", "order", "gateway-id", "overlap", "crl",   "crl-variable", "crl-days", "sessions"};
+constexpr std::array setting_names{"ledger",
+                                   "match",
+                                   "attribute",
+                                   "gateway",
+                                   "shape",
+                                   "variable",
+                                   "output",
+                                   "limit",
+                                   "terraform",
+                                   "order",
+                                   "gateway-id",
+                                   "overlap",
+                                   "crl",
+                                   "crl-variable",
+                                   "crl-days",
+                                   "sessions",
+                                   "sessions-container",
+                                   "aws-profile"};
 constexpr std::size_t longest_key_shown = 40;
 
 Setting setting_named(const std::string& key) {
@@ -105,7 +121,13 @@ Strings checked_setting(Setting setting, const ledger::Value& value) {
   if (setting == Setting::match || setting == Setting::attribute || setting == Setting::gateway ||
       setting == Setting::gateway_id)
     return setting_texts(setting, value);
+  if (setting == Setting::aws_profile) {
+    auto texts = setting_texts(setting, value);
+    for (const auto& each : texts) gateway::read_aws_profile(each);
+    return texts;
+  }
   const auto text = setting_text(setting, value);
+  if (setting == Setting::sessions_container) gateway::read_azure_container(text);
   if (setting == Setting::ledger) return {relative_path(setting, text, {".toml"})};
   if (setting == Setting::output)
     return {relative_path(setting, text, {".tfvars.json", ".tfvars"})};

@@ -33,6 +33,8 @@ enum class Setting : std::uint8_t {
   crl_variable,
   crl_days,
   sessions,
+  sessions_container,
+  aws_profile,
 };
 std::string_view name_of(Setting setting);
 

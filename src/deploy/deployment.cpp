@@ -121,6 +121,15 @@ void take_common_settings(Deployment& deployment, Defaults& defaults) {
   Strings sessions;
   deployment.looks_at_sessions =
       !defaults.take(Setting::sessions, sessions) || sessions[0] == "true";
+  deployment.crl.ends_sessions = deployment.looks_at_sessions;
+  defaults.take(Setting::sessions_container, deployment.sessions_container,
+                gateway::read_azure_container);
+  Strings profiles;
+  defaults.take(Setting::aws_profile, profiles);
+  for (const auto& each : profiles) {
+    auto [endpoint, profile] = gateway::read_aws_profile(each);
+    deployment.crl.aws_profiles[lower(endpoint)] = std::move(profile);
+  }
 }
 
 // These say where a ledger's revocations go, so they serve no other ledger.

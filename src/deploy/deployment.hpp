@@ -10,6 +10,7 @@
 #include "checkout/inputs.hpp"
 #include "checkout/locate.hpp"
 #include "deploy/list_options.hpp"
+#include "gateway/cloud_names.hpp"
 #include "ledger/order.hpp"
 #include "live/ca_keys.hpp"
 #include "live/terraform_program.hpp"
@@ -33,6 +34,7 @@ struct Deployment {
   Strings set_gateway_ids;
   std::size_t timeout_seconds = default_timeout_seconds;  // For each gateway.
   bool looks_at_sessions = true;
+  std::optional<gateway::AzureContainer> sessions_container;
   bool offline = false;
 
   // False if this directory serves another ledger than the one that was named. Its state and its

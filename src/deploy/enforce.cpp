@@ -154,6 +154,7 @@ bool Enforcer::visit_all(const Standing& standing, const Choice& reach_for, bool
   const sys::HeldInterrupts held;
   std::vector<std::future<Sighting>> visits;
   for (const auto& each : found) {
+    each.live->waiting = site_.announce;
     if (trace) each.live->trace = trace;
     const auto known = std::ranges::find(sightings_, each.live->name(), &Sighting::name);
     visits.push_back(std::async(

@@ -56,8 +56,13 @@ Gateways::Gateways(const Deployment& deployment, Connect connect)
       connect_(std::move(connect)) {
   if (connect_) return;
   connect_ = [&deployment](const std::string& id, const std::string& name) {
-    return live::live_azure({id, name, static_cast<std::int64_t>(deployment.timeout_seconds)},
-                            deployment.rules.limit, deployment.rules.authorities);
+    return live::live_azure(
+        id, name,
+        {.timeout_seconds = static_cast<std::int64_t>(deployment.timeout_seconds),
+         .limit = deployment.rules.limit,
+         .other_roots = deployment.rules.authorities,
+         .sessions_container = deployment.sessions_container,
+         .ends_sessions = deployment.looks_at_sessions});
   };
 }
 

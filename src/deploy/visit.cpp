@@ -55,6 +55,11 @@ void see_sessions(live::LiveGateway& live, const Visit& visit, bool may_end, Sig
     try {
       seen.open = live.sessions();
       if (may_end) end_sessions_on(live, visit, seen);
+    } catch (const live::SessionsInPart& part) {
+      seen.open = part.sessions;
+      if (may_end) end_sessions_on(live, visit, seen);
+      seen.open.reset();
+      seen.take(part);
     } catch (const Error& error) {
       auto findings = error.findings();
       findings.back().hint += how_to_waive_sessions;

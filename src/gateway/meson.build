@@ -3,6 +3,7 @@ gateway_lib = static_library(
   'azure.cpp',
   'azure_update.cpp',
   'capacity.cpp',
+  'cloud_names.cpp',
   'crl.cpp',
   'crl_review.cpp',
   'serials.cpp',

@@ -25,22 +25,26 @@ AzError az_failure(const std::string& errors, const AzCall& call) {
   };
   using enum AzError::Kind;
   if (says({"authorizationfailed", "does not have authorization", "forbidden("})) {
-    return error(lasting, "no-permission", "this login has no permission",
-                 fmt::format("get a role that allows {}, such as Network Contributor, or `az "
-                             "login` as someone who has one",
-                             call.permission));
+    return error(forbidden, "no-permission", "this login has no permission",
+                 "`az login` as someone who has it");
+  }
+  if (says({"aadsts50076", "aadsts50078", "aadsts50079"})) {
+    return error(lasting, "no-mfa", "Azure wants a login with multi-factor authentication",
+                 "run `az login --tenant TENANT` for the gateway's tenant, which asks for it");
+  }
+  if (says({"aadsts700024"})) {
+    return error(lasting, "no-login", "az's OIDC login has expired, and az cannot renew it",
+                 "run `az login` with a new token. The pipelines of `certledger scaffold` do so "
+                 "whenever one is needed");
   }
   if (says({"az login", "aadsts", "authenticationtoken", "unauthorized("}))
     return error(lasting, "no-login", "az is not logged in", "run `az login`");
-  if (says({"preconditionfailed", "precondition failed", "anotheroperationinprogress"})) {
-    return error(conflict, "gateway-busy", "someone else keeps changing it",
-                 "wait for their change to end");
-  }
   if (says({"too many requests", "toomanyrequests", "throttl"}))
     return error(passing, "throttled", "Azure is throttling requests", "wait a few minutes");
-  if (says({"notfound", "not found"})) {
+  if (says({"notfound", "not found", "doesn't exist in cloud"})) {
     return error(lasting, "not-in-azure", "Azure does not show it to this login",
-                 "check its id, and that `az account list` has its subscription");
+                 "check its id. If `az account list` lacks its subscription, run `az login "
+                 "--tenant TENANT`");
   }
   if (says({"internal server error", "bad gateway", "service unavailable", "gateway timeout",
             "connection aborted", "max retries exceeded"})) {

@@ -8,6 +8,9 @@
 
 #include "gateway/azure_update.hpp"
 #include "gateway/capacity.hpp"
+#include "live/azure_actions.hpp"
+#include "live/azure_hub.hpp"
+#include "live/azure_rights.hpp"
 #include "live/azure_sessions.hpp"
 #include "system/process.hpp"
 #include "terraform/azure_gateway.hpp"
@@ -21,16 +24,12 @@ using gateway::Health;
 
 constexpr int most_writes = 5;
 constexpr int most_stale_reads = 3;
-constexpr std::int64_t longest_pause_seconds = 10;
-constexpr std::int64_t progress_seconds = 30;
 
 struct AzureReading {
   AzureAnswer answer;
   std::shared_ptr<const AzureGateway> gateway;
 
-  [[nodiscard]] std::string etag() const {
-    return std::string(answer.document.root()["etag"].text());
-  }
+  [[nodiscard]] std::string etag() const { return std::string(answer.root()["etag"].text()); }
 };
 
 // If there is room for only some, it goes to those that can still be used, stolen ones first.
@@ -43,34 +42,55 @@ void most_urgent_first(terraform::RevokedList& list, const ledger::Inventory& in
   });
 }
 
+// One run of `enforce`.
+struct AzureUpdate {
+  Wait wait;
+  int refusals = 0;  // Of a write, while Azure was busy.
+  int writes = 0;
+  bool written = false;
+  std::string replaced_etag;
+  std::optional<Finding> failure;  // As the operation's status gives it.
+};
+
 class LiveAzure final : public LiveGateway {
  public:
-  LiveAzure(AzureResource resource, std::optional<std::size_t> limit,
-            std::vector<crypto::Certificate> other_roots)
-      : resource_(std::move(resource)), limit_(limit), other_roots_(std::move(other_roots)) {}
+  LiveAzure(std::string id, std::string name, AzureOptions options)
+      : options_(std::move(options)),
+        resource_(std::move(id), std::move(name),
+                  {options_.timeout_seconds, [this](const auto& step) { waiting(step); },
+                   [this](const auto& line) { trace(line); }}),
+        sessions_(options_.sessions_container) {}
 
   [[nodiscard]] std::string name() const override { return resource_.name(); }
   [[nodiscard]] std::string id() const override { return lower(resource_.id()); }
-  gateway::GatewayPtr read() override { return fetch().gateway; }
+  gateway::GatewayPtr read() override {
+    auto wait = resource_.begin_wait();
+    return fetch(wait).gateway;
+  }
 
   Enforced enforce(const ledger::Inventory& inventory, const Announce& announce) override {
-    const auto began = sys::now().seconds;
-    for (bool done = false; !done;) {
-      const auto& reading = wait_for_update(began, announce);
-      done = (result_.written && reading.gateway->health == Health::failed) ||
-             !write(reading, inventory, announce);
+    AzureUpdate update{{options_.timeout_seconds, announce}};
+    Enforced result;
+    for (bool goes_on = true; goes_on;) {
+      const auto& reading = fetch_settled(update);
+      // A write that got no answer may still have added these.
+      for (const auto& each : lacking(*reading.gateway, inventory))
+        result.added.insert(each.thumbprint);
+      goes_on = !has_failed(update) && write(reading, inventory, update, announce);
     }
-    writes_ = 0;
-    auto result = std::exchange(result_, {});
     const auto& last = last_reading().gateway;
+    const auto left = lacking(*last, inventory);
+    for (const auto& each : left) result.added.erase(each.thumbprint);
     result.gateway = last;
-    if (last->health == Health::failed && last->takes_certificates()) {
-      result.warnings.push_back(failure(
-          "update-failed",
-          fmt::format("the update of {} failed, so its list may not be in force", name()),
-          "run `certledger enforce`, which writes to it again. If that fails too, the gateway's "
-          "activity log in the portal has Azure's reason"));
-    } else if (const auto left = lacking(*last, inventory); !left.empty()) {
+    result.written = update.written;
+    if (has_failed(update)) {
+      result.warnings.push_back(
+          failure("update-failed",
+                  fmt::format("the update of {} failed, so its list may not be in force", name()),
+                  "run `certledger enforce`, which writes to it again. If that fails too, see the "
+                  "gateway's activity log in the portal",
+                  update.failure ? update.failure->details : Strings()));
+    } else if (!left.empty()) {
       result.warnings.push_back(no_room(*last, left, inventory));
     }
     return result;
@@ -78,20 +98,26 @@ class LiveAzure final : public LiveGateway {
 
   Sessions sessions() override {
     const auto& reading = last_reading();
-    if (!reading.gateway->virtual_wan) return list_sessions(resource_);
-    require_no_hub_sessions(resource_, reading.answer.document.root());
-    return {};
+    return sessions_.list(reading.gateway->virtual_wan ? hubs_of(resource_, reading.answer.root())
+                                                       : std::vector{resource_});
   }
 
-  Disconnected disconnect(const Sessions& sessions) override {
-    end_sessions(resource_, sessions);
-    return {sessions};
+  Disconnected disconnect(const Sessions& sessions) override { return sessions_.end(sessions); }
+
+  Findings check_ready() override {
+    const auto& [answer, gateway] = last_reading();
+    if (!gateway->takes_certificates()) return {};
+    return check_rights(resource_, answer.root(),
+                        {.is_virtual_wan = gateway->virtual_wan,
+                         .has_radius = !gateway::missing_secrets(answer.reply.body, {}).empty(),
+                         .ends_sessions = options_.ends_sessions,
+                         .container = options_.sessions_container});
   }
 
  private:
-  const AzureReading& fetch() {
-    auto answer = resource_.get();
-    const auto root = answer.document.root();
+  const AzureReading& fetch(Wait& wait) {
+    auto answer = resource_.get(wait);
+    const auto root = answer.root();
     auto gateway = reading(name(), [&] { return terraform::read_azure_gateway(root); });
     if (!gateway || !root["properties"].exists()) {
       throw refused("no-gateway", name() + " has no point-to-site configuration",
@@ -103,34 +129,25 @@ class LiveAzure final : public LiveGateway {
         AzureReading{std::move(answer), std::make_shared<const AzureGateway>(std::move(*gateway))});
   }
 
-  const AzureReading& last_reading() { return last_ ? *last_ : fetch(); }
+  const AzureReading& last_reading() {
+    auto wait = resource_.begin_wait();
+    return last_ ? *last_ : fetch(wait);
+  }
 
-  const AzureReading& wait_for_update(std::int64_t began, const Announce& announce) {
-    std::int64_t next_word = 0;
-    std::int64_t pause = 1;
-    for (int reads = 1;; ++reads) {
-      const auto& reading = fetch();
+  const AzureReading& fetch_settled(AzureUpdate& update) {
+    const auto what = fmt::format("{} update of {}", update.written ? "the" : "an earlier", name());
+    for (int round = 0;; ++round) {
+      const auto& reading = fetch(update.wait);
       // A read just after a write may still show the version that was written over.
-      const bool stale =
-          reads <= most_stale_reads && !replaced_etag_.empty() && reading.etag() == replaced_etag_;
+      const bool stale = round < most_stale_reads && !update.failure &&
+                         !update.replaced_etag.empty() && reading.etag() == update.replaced_etag;
       if (reading.gateway->health != Health::updating && !stale) return reading;
-      const auto waited = sys::now().seconds - began;
-      if (waited >= resource_.timeout()) {
-        throw Error(Status::cannot_check,
-                    {failure("timeout",
-                             fmt::format("{} is still updating after {}", name(),
-                                         counted(static_cast<std::size_t>(waited), "second")),
-                             "Azure goes on with the update; --timeout SECONDS waits longer")});
-      }
-      if (waited >= next_word) {
-        announce(fmt::format("waiting for {} update of {} ({}:{:02})",
-                             result_.written ? "the" : "an earlier", name(), waited / 60,
-                             waited % 60));
-        next_word = waited + progress_seconds;
-      }
-      pause_for(std::min(pause, resource_.timeout() - waited));
-      pause = std::min(pause * 2, longest_pause_seconds);
+      if (!update.wait.pause(what, round)) throw still_running(what, update.wait);
     }
+  }
+
+  [[nodiscard]] bool has_failed(const AzureUpdate& update) {
+    return update.failure || (update.written && last_reading().gateway->health == Health::failed);
   }
 
   // Under the names that Terraform will give them, so that its next plan has nothing to change.
@@ -138,14 +155,14 @@ class LiveAzure final : public LiveGateway {
                                                const ledger::Inventory& inventory) const {
     if (!gateway.takes_certificates()) return {};
     auto list = terraform::revoked_list(inventory);
-    terraform::leave_out_issued_by(list, inventory, other_roots_);
+    terraform::leave_out_issued_by(list, inventory, options_.other_roots);
     const auto listed = gateway.refusals({});
     std::erase_if(list, [&](const auto& each) { return listed.contains(each.thumbprint); });
     return list;
   }
 
   [[nodiscard]] std::size_t limit_of(const AzureGateway& gateway) const {
-    return gateway.capacity(limit_);
+    return gateway.capacity(options_.limit);
   }
 
   [[nodiscard]] std::vector<gateway::Listed> additions(const AzureGateway& gateway,
@@ -171,51 +188,68 @@ class LiveAzure final : public LiveGateway {
     if (gateway::missing_secrets(resource, secrets).empty()) return secrets;
     Strings reasons;
     try {
-      const auto answer = resource_.act("listRadiusSecrets", "list the RADIUS secrets of");
-      for (const auto& server : answer.document.root()["value"].items("Azure's RADIUS servers"))
+      const auto listed = resource_.list(azure_actions::radius_secrets);
+      for (const auto& server : listed.items)
         secrets.emplace(server["radiusServerAddress"].text(), server["radiusServerSecret"].text());
     } catch (const AzError& error) {
+      if (error.kind != AzError::Kind::forbidden) throw;
       reasons = {error.what()};
     }
+    for (const auto& [address, secret] : secrets) resource_.client().conceal(secret);
     const auto missing = gateway::missing_secrets(resource, secrets);
     if (missing.empty()) return secrets;
     throw refused("radius-secret",
                   fmt::format("nothing was written to {}, which could lose its RADIUS secret for "
                               "{}: Azure does not show it",
                               name(), join(missing, " and ")),
-                  "get a role that allows the action listRadiusSecrets on it, or run `certledger "
-                  "apply`, since Terraform has the secret",
+                  fmt::format("get a role that allows {}, or run `certledger apply`, since "
+                              "Terraform has the secret",
+                              resource_.right(azure_actions::radius_secrets.operation())),
                   reasons);
   }
 
   // Returns false if there is nothing to write, and otherwise the gateway must be read again.
-  bool write(const AzureReading& reading, const ledger::Inventory& inventory,
+  bool write(const AzureReading& reading, const ledger::Inventory& inventory, AzureUpdate& update,
              const Announce& announce) {
     const auto& gateway = *reading.gateway;
     const auto more = additions(gateway, inventory);
     if (more.empty() && (gateway.health == Health::settled || !gateway.takes_certificates()))
       return false;
-    if (++writes_ > most_writes) {
+    if (update.writes >= most_writes) {
       throw refused("gateway-busy", fmt::format("someone else keeps changing {}", name()),
                     "wait for their change to end");
     }
-    const auto& text = reading.answer.text;
+    const auto& text = reading.answer.reply.body;
     const auto body = gateway::update_request(text, more, radius_secrets(text));
-    announce(more.empty()
-                 ? fmt::format("the last update of {} failed, so it is written again", name())
-                 : fmt::format("adding {} to {}", counted(more.size(), "revocation"), name()));
+    if (update.refusals == 0) {
+      announce(more.empty()
+                   ? fmt::format("the last update of {} failed, so it is written again", name())
+                   : fmt::format("adding {} to {}", counted(more.size(), "revocation"), name()));
+    }
     try {
-      resource_.put(body, reading.etag());
+      update.failure = resource_.await_update(resource_.put(body, reading.etag()), update.wait);
     } catch (const AzError& error) {
-      if (error.kind != AzError::Kind::conflict) throw;
-      announce(fmt::format("someone else has changed {}, so it is read again", name()));
-      pause_for(writes_ - 1);
+      if (!waits_out(error, update, announce)) throw;
       return true;
     }
-    result_.written = true;
-    replaced_etag_ = reading.etag();
-    for (const auto& each : more) result_.added.insert(each.thumbprint.value_or(Thumbprint()));
+    ++update.writes;
+    update.written = true;
+    update.replaced_etag = reading.etag();
     return true;
+  }
+
+  bool waits_out(const AzError& error, AzureUpdate& update, const Announce& announce) const {
+    using enum AzError::Kind;
+    if (error.kind == busy) {
+      return update.wait.pause("Azure, which is busy, to update " + name(), update.refusals++,
+                               error.retry_after);
+    }
+    if (error.kind == changed)
+      announce(fmt::format("someone else has changed {}, so it is read again", name()));
+    if (error.kind != changed && error.kind != passing && error.kind != unanswered) return false;
+    const int round = update.writes++;
+    return update.writes < most_writes &&
+           update.wait.pause("another try at " + name(), round, error.retry_after);
   }
 
   [[nodiscard]] Finding no_room(const AzureGateway& gateway, const terraform::RevokedList& left,
@@ -241,20 +275,16 @@ class LiveAzure final : public LiveGateway {
                    hint, abridged(labels, 50));
   }
 
+  AzureOptions options_;
   AzureResource resource_;
-  std::optional<std::size_t> limit_;
-  std::vector<crypto::Certificate> other_roots_;
+  AzureSessions sessions_;
   std::optional<AzureReading> last_;
-  Enforced result_;
-  std::string replaced_etag_;
-  int writes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<LiveGateway> live_azure(AzureResource resource, std::optional<std::size_t> limit,
-                                        std::vector<crypto::Certificate> other_roots) {
-  return std::make_unique<LiveAzure>(std::move(resource), limit, std::move(other_roots));
+std::unique_ptr<LiveGateway> live_azure(std::string id, std::string name, AzureOptions options) {
+  return std::make_unique<LiveAzure>(std::move(id), std::move(name), std::move(options));
 }
 
 }  // namespace certledger::live

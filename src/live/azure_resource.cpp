@@ -2,126 +2,171 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <chrono>
-#include <thread>
-
-#include "system/private_directory.hpp"
-#include "system/process.hpp"
+#include <set>
+#include <tuple>
+#include <utility>
 
 namespace certledger::live {
 namespace {
 
+constexpr std::size_t most_pages = 10'000;
+
 // A write drops the properties that its version does not know, so this must keep up with Azure.
-// It is the first that can list RADIUS secrets.
-constexpr const char* api_version = "2024-10-01";
-constexpr int most_tries = 4;
-constexpr std::int64_t shortest_call_seconds = 15;  // az takes several to start.
-constexpr std::int64_t longest_call_seconds = 180;
-
-// A resource group's name may have letters of any script.
-bool is_azure_name(std::string_view name) {
-  return !name.empty() && name.size() <= 360 && !name.ends_with('.') &&
-         std::ranges::all_of(name, [](char c) {
-           return is_alphanumeric(c) || static_cast<unsigned char>(c) >= 0x80 ||
-                  contains("_-.()", {&c, 1});
-         });
+// Network's is the first that can list RADIUS secrets.
+const char* api_version_of(std::string_view id) {
+  return gateway::azure_type_of(id).starts_with("microsoft.storage/") ? "2023-05-01" : "2024-10-01";
 }
 
-// In lower case. Empty for anything but the path of a network resource.
-std::string network_type_of(std::string_view id) {
-  const auto path = lower(id);
-  const auto parts = split(path, '/');
-  if (parts.size() != 9 || !parts[0].empty() || parts[1] != "subscriptions" ||
-      parts[2].size() != 36 ||
-      parts[2].find_first_not_of("0123456789abcdef-") != std::string_view::npos ||
-      parts[3] != "resourcegroups" || !is_azure_name(parts[4]) || parts[5] != "providers" ||
-      parts[6] != "microsoft.network" || !is_azure_name(parts[8]))
-    return "";
-  return std::string(parts[7]);
-}
+std::string status_of(const AzureAnswer& answer) { return lower(answer.root()["status"].text()); }
 
-std::string url_of(const std::string& id) { return id + "?api-version=" + api_version; }
+AzureCall following(AzureCall call) {
+  call.right =
+      "on the whole resource group, such as Reader: Azure shows the outcome of an operation to no "
+      "narrower one";
+  return call;
+}
 
 }  // namespace
 
 bool is_azure_gateway_id(std::string_view id) {
-  const auto type = network_type_of(id);
-  return type == "virtualnetworkgateways" || type == "vpnserverconfigurations";
+  const auto type = gateway::azure_type_of(id);
+  return type == "microsoft.network/virtualnetworkgateways" ||
+         type == "microsoft.network/vpnserverconfigurations";
 }
 
 bool is_azure_hub_gateway_id(std::string_view id) {
-  return network_type_of(id) == "p2svpngateways";
+  return gateway::azure_type_of(id) == "microsoft.network/p2svpngateways";
 }
 
-void pause_for(std::int64_t seconds) {
-  for (std::int64_t tenth = 0; tenth < seconds * 10; ++tenth) {
-    sys::stop_if_interrupted();
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+AzureResource::AzureResource(std::string id, std::string name, AzureTerms terms)
+    : id_(std::move(id)),
+      name_(std::move(name)),
+      terms_(std::move(terms)),
+      client_(std::make_shared<AzureClient>(std::string(split(id_, '/').at(2)), terms_)) {}
+
+AzureResource AzureResource::other(const std::string& id) const {
+  return {id, id.substr(id.rfind('/') + 1), terms_};
+}
+
+std::string AzureResource::right(std::string_view operation) const {
+  const auto parts = split(id_, '/');
+  return fmt::format("{}/{}/{}", parts.at(6), parts.at(7), operation);
+}
+
+AzureCall AzureResource::call_to(const std::string& purpose, std::string_view operation) const {
+  return {purpose + " " + name_, "that allows " + right(operation)};
+}
+
+std::string AzureResource::path_to(const std::string& action) const {
+  return fmt::format("{}{}{}?api-version={}", id_, action.empty() ? "" : "/", action,
+                     api_version_of(id_));
+}
+
+AzureAnswer AzureResource::get(Wait& wait) const {
+  return client_->ask({"GET", path_to()}, call_to("read", "read"), wait);
+}
+
+AzureAnswer AzureResource::put(const std::string& body, const std::string& etag) const {
+  return client_->send({"PUT", path_to(), body, etag},
+                       call_to("update",
+                               "write, and join/action on a gateway's subnet and "
+                               "addresses, such as Network Contributor"));
+}
+
+std::optional<Finding> AzureResource::await_update(AzureAnswer accepted, Wait& wait) const {
+  try {
+    std::ignore = follow(std::move(accepted), call_to("update", "write"), "the update of " + name_,
+                         wait, false);
+  } catch (const AzError& error) {
+    if (error.kind == AzError::Kind::failed) return error.findings().front();
   }
+  return std::nullopt;
 }
 
-AzureResource::AzureResource(std::string id, std::string name, std::int64_t timeout_seconds)
-    : id_(std::move(id)), name_(std::move(name)), timeout_(timeout_seconds) {}
+AzureAnswer AzureResource::act(const AzureAction& action, const std::string& body) const {
+  auto wait = begin_wait();
+  const auto call = call_to(action.purpose, action.operation());
+  return follow(client_->ask({"POST", path_to(action.name), body}, call, wait), call,
+                "Azure to " + call.purpose, wait, true);
+}
 
-AzureAnswer AzureResource::call(const Strings& words, const std::string& purpose,
-                                const std::string& operation) const {
-  const AzCall call{purpose + " " + name_,
-                    fmt::format("Microsoft.Network/{}/{}", split(id_, '/').at(7), operation),
-                    std::clamp(timeout_, shortest_call_seconds, longest_call_seconds)};
-  const auto started = sys::now().seconds;
-  std::string text;
-  for (int tries = 1;; ++tries) {
-    try {
-      text = run_az(words, call);
-      break;
-    } catch (const AzError& error) {
-      const auto wait = std::int64_t{1} << tries;
-      if (error.kind != AzError::Kind::passing || tries == most_tries ||
-          sys::now().seconds + wait > started + timeout_)
-        throw;
-      pause_for(wait);
+// An operation may have two links. Azure-AsyncOperation tells only how far it is, and may first
+// appear in the answer to a poll. Location answers 202 until it has the result.
+AzureAnswer AzureResource::follow(AzureAnswer answer, const AzureCall& action,
+                                  const std::string& what, Wait& wait, bool wants_result) const {
+  const auto call = following(action);
+  const auto poll = [&](const std::string& path, bool is_for_result) {
+    answer =
+        client_->ask({.method = "GET", .path = path, .is_for_result = is_for_result}, call, wait);
+    throw_if_failed(answer, call);
+    return answer.reply.status != 202;
+  };
+  std::string status_path;
+  std::string result_path;
+  for (int round = 0;; ++round) {
+    const auto& reply = answer.reply;
+    if (const auto link = reply.header("azure-asyncoperation"); !link.empty())
+      status_path = client_->path_of(link, call);
+    if (const auto link = reply.header("location"); !link.empty() && reply.status == 202)
+      result_path = client_->path_of(link, call);
+    if (status_path.empty() && reply.status != 202) return answer;
+    if (status_path.empty() && result_path.empty())
+      throw odd_answer(call, "does not say where to ask for the outcome");
+    if (!wait.pause(what, round, retry_after(reply))) throw still_running(what, wait);
+
+    if (!status_path.empty()) {
+      if (poll(status_path, false) && status_of(answer).empty())
+        throw odd_answer(call, "has no status");
+      if (status_of(answer) != "succeeded") continue;
+      if (!wants_result || result_path.empty()) return answer;
     }
+    if (poll(result_path, true)) return answer;
   }
-  auto parsed = trim(text).empty() ? "{}" : text;
-  if (auto document = terraform::JsonDocument::parse(parsed))
-    return {std::move(text), std::move(*document)};
-  throw cannot_check(fmt::format("cannot {}: what az printed is not JSON", call.purpose),
-                     "check that the az on the PATH is the Azure CLI, and that no wrapper adds to "
-                     "its output");
 }
 
-AzureAnswer AzureResource::get() const {
-  return call({"rest", "--method", "get", "--url", url_of(id_)}, "read", "read");
+void AzureResource::throw_if_failed(const AzureAnswer& answer, const AzureCall& call) const {
+  if (const auto status = status_of(answer); status == "failed" || status == "canceled")
+    throw client_->concealed(operation_failure(answer.root(), call));
 }
 
-// The body may hold a RADIUS secret, which any user could see among a process's arguments.
-void AzureResource::put(const std::string& body, const std::string& etag) const {
-  const sys::HeldInterrupts held;
-  const sys::PrivateDirectory directory;
-  const auto file = directory.path() / "gateway.json";
-  sys::replace_file(file, body, 0600);
-  Strings words{"rest", "--method", "put", "--url", url_of(id_), "--body", "@" + file.string()};
-  if (!etag.empty()) words.insert(words.end(), {"--headers", "If-Match=" + etag});
-  std::ignore = call(words, "update", "write, and join/action on a gateway's subnet and addresses");
+AzureList AzureResource::all_pages(AzureAnswer first, const AzureCall& call) const {
+  auto wait = begin_wait();
+  AzureList list;
+  std::set<std::string> links;
+  for (list.pages.push_back(std::move(first));;) {
+    // An operation's status holds its result under "properties".
+    const auto root = list.pages.back().root();
+    const auto page = root["value"].exists() ? root : root["properties"];
+    if (page["value"].kind() != terraform::Node::Kind::array) throw odd_answer(call, "has no list");
+    for (const auto item : page["value"].items("Azure's list")) list.items.push_back(item);
+    const std::string next(page["nextLink"].text());
+    if (next.empty()) return list;
+    if (!links.insert(next).second || links.size() > most_pages)
+      throw odd_answer(call, "has pages without end");
+    list.pages.push_back(client_->ask({"GET", client_->path_of(next, call)}, call, wait));
+  }
 }
 
-Strings AzureResource::action_words(const std::string& action, const std::string& body) const {
-  Strings words{"resource", "invoke-action", "--ids",         id_,
-                "--action", action,          "--api-version", api_version};
-  if (!body.empty()) words.insert(words.end(), {"--request-body", body});
-  return words;
+AzureList AzureResource::list(const AzureAction& action) const {
+  return all_pages(act(action), call_to(action.purpose, action.operation()));
 }
 
-AzureAnswer AzureResource::act(const std::string& action, const std::string& purpose,
-                               const std::string& body) const {
-  return call(action_words(action, body), purpose, action + "/action");
+AzureList AzureResource::permissions_on(const std::string& scope) const {
+  auto wait = begin_wait();
+  const auto call = call_to("read this login's rights for", "read");
+  const auto path = scope + "/providers/Microsoft.Authorization/permissions?api-version=2022-04-01";
+  return all_pages(client_->ask({"GET", client_->path_of(path, call)}, call, wait), call);
 }
 
-std::string AzureResource::command_to(const std::string& action, const std::string& body) const {
-  std::string command = "az";
-  for (const auto& word : action_words(action, body)) command += " " + shell_word(word);
-  return command;
+std::string AzureResource::command_to(const AzureAction& action, const std::string& body) const {
+  return fmt::format("az rest --method post --url {} --body {}", shell_word(path_to(action.name)),
+                     shell_word(body));
+}
+
+Error still_running(const std::string& what, const Wait& wait) {
+  return {Status::cannot_check,
+          {failure("timeout", fmt::format("gave up waiting for {} after {}", what, wait.so_far()),
+                   "Azure goes on with it; --timeout SECONDS waits longer")}};
 }
 
 }  // namespace certledger::live

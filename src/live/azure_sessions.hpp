@@ -1,17 +1,31 @@
-// The open sessions of Azure's gateways.
+// The open sessions of an Azure gateway, or of the hubs that use a server configuration.
 #pragma once
 
+#include <map>
+#include <optional>
+#include <vector>
+
 #include "live/azure_resource.hpp"
-#include "live/gateway.hpp"
 
 namespace certledger::live {
 
-// The hint of each Error has the command that does it by hand.
-Sessions list_sessions(const AzureResource& gateway);
-void end_sessions(const AzureResource& gateway, const Sessions& sessions);
+class AzureSessions {
+ public:
+  explicit AzureSessions(std::optional<AzureContainer> container)
+      : container_(std::move(container)) {}
 
-// On Virtual WAN, sessions belong to the hubs' gateways that use a server configuration. Azure
-// names them only in a storage blob, so this throws unless nobody is connected.
-void require_no_hub_sessions(const AzureResource& configuration, terraform::Node as_read);
+  // `holders` are the one gateway, or the hubs' gateways.
+  Sessions list(std::vector<AzureResource> holders);
+  // Of those that were listed last.
+  Disconnected end(const Sessions& sessions);
+
+ private:
+  [[nodiscard]] Sessions list_on(const AzureResource& holder) const;
+  void end_on(const AzureResource& holder, Sessions left, Disconnected& result) const;
+
+  std::optional<AzureContainer> container_;
+  std::vector<AzureResource> holders_;
+  std::map<std::string, std::size_t> holder_of_;  // By the session's id.
+};
 
 }  // namespace certledger::live

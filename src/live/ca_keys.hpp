@@ -21,6 +21,8 @@ struct CrlOptions {
   Strings ca_files;
   Strings key_files;
   std::optional<std::int64_t> days;
+  std::map<std::string, std::string> aws_profiles;  // By the endpoint's id.
+  bool ends_sessions = true;
   Path ledger_folder;  // The evidence names a file by its path from there.
   std::function<crypto::PasswordSource(const std::string& file)> password_for;
 };

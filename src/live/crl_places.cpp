@@ -25,7 +25,10 @@ std::unique_ptr<CrlStore> CrlPlaces::endpoint(const std::string& address,
   where.seen = places_.try_emplace(name, where).first->second.seen;
   if (const auto old = replaced_.find(address); old != replaced_.end())
     where.inherited = old->second;
-  return aws_endpoint(std::move(where), known.id.starts_with("arn:") ? known.id : id);
+  const auto profile = options_.aws_profiles.find(lower(name));
+  return aws_endpoint(
+      std::move(where), known.id.starts_with("arn:") ? known.id : id,
+      {profile == options_.aws_profiles.end() ? "" : profile->second, options_.ends_sessions});
 }
 
 CrlStores CrlPlaces::deliverable(const Snapshot* snapshot, const ledger::Inventory& inventory) {

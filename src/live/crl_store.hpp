@@ -61,7 +61,12 @@ class CrlStore : public LiveGateway {
 using CrlStores = std::map<std::string, std::unique_ptr<CrlStore>>;  // By address.
 
 std::unique_ptr<CrlStore> crl_file(CrlPlace place, const Path& path);
-std::unique_ptr<CrlStore> aws_endpoint(CrlPlace place, const std::string& id);
+
+struct AwsOptions {
+  std::string profile;        // Empty for the login that `aws` finds itself.
+  bool ends_sessions = true;  // Otherwise the login is ready without the rights for that.
+};
+std::unique_ptr<CrlStore> aws_endpoint(CrlPlace place, const std::string& id, AwsOptions options);
 
 // "cvpn-endpoint-0123456789abcdef0", or an ARN that ends in one.
 bool is_aws_endpoint(std::string_view id);

@@ -31,6 +31,14 @@ struct Disconnected {
   Findings failures;  // One session's failure spares no other.
 };
 
+// From `sessions`, when some could be listed and others not. Those that were can still be ended.
+class SessionsInPart : public Error {
+ public:
+  SessionsInPart(Findings causes, Sessions listed)
+      : Error(Status::cannot_check, std::move(causes)), sessions(std::move(listed)) {}
+  Sessions sessions;
+};
+
 // Each call throws an Error that names its cause and a way out. Gateways are served side by side,
 // each by a thread of its own.
 class LiveGateway {
@@ -61,6 +69,8 @@ class LiveGateway {
 
   // Is told of each request and its answer, free of secrets.
   Announce trace = [](const std::string&) {};
+  // Is told of the waits outside `enforce`.
+  Announce waiting = [](const std::string&) {};
 };
 using LiveGateways = std::vector<std::unique_ptr<LiveGateway>>;
 

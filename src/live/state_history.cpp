@@ -22,6 +22,13 @@ struct StateBlob {
   AzCall call;
 };
 
+// The variable counts only where the backend is silent, and Terraform reads it as Go reads a bool.
+bool uses_entra_id(terraform::Node config) {
+  if (const auto own = config["use_azuread_auth"]; !own.is_null()) return own.is_true();
+  const auto word = lower(sys::environment("ARM_USE_AZUREAD").value_or(""));
+  return word == "true" || word == "t" || word == "1";
+}
+
 // `terraform init` keeps the backend's whole configuration, with what -backend-config gave it.
 StateBlob find_state_blob(const std::string& workspace) {
   auto text =
@@ -50,8 +57,7 @@ StateBlob find_state_blob(const std::string& workspace) {
     blob.call.environment["AZURE_STORAGE_KEY"] = key;
   } else if (const auto token = value("sas_token", "ARM_SAS_TOKEN"); !token.empty()) {
     blob.call.environment["AZURE_STORAGE_SAS_TOKEN"] = token;
-  } else if (config["use_azuread_auth"].is_true() ||
-             sys::environment("ARM_USE_AZUREAD") == "true") {
+  } else if (uses_entra_id(config)) {
     blob.options.emplace_back("--auth-mode=login");
   } else if (const auto id = value("subscription_id", "ARM_SUBSCRIPTION_ID"); !id.empty()) {
     blob.options.push_back("--subscription=" + id);

@@ -1,9 +1,11 @@
 """The part of EC2 and ACM that a Client VPN endpoint needs, on loopback, for `aws` and Terraform."""
 
 import base64
+import datetime
 import itertools
 import json
 import os
+import re
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -56,6 +58,11 @@ class Aws:
         self.endpoints, self.certificates, self.crls, self.connections = {}, {}, {}, {}
         self.calls = []
         self.failing = {}  # An error's code, by action.
+        self.stubborn = {}  # By a connection's id: its status after a termination, or an error's code.
+        self.owners = {}  # By an endpoint's id: the only access key that sees it.
+        self.identity = (
+            None  # The OIDC token for which a role's name is given out as an access key.
+        )
         self.pending = 0  # How many more exports say so.
         self.after_import = None  # Is called once, as another writer.
         self.numbers = itertools.count(1)
@@ -68,7 +75,8 @@ class Aws:
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"])).decode()
                 target = self.headers["X-Amz-Target"]
-                status, text = mock.acm(target, body) if target else mock.ec2(body)
+                key = re.search("Credential=([^/]*)|$", self.headers["Authorization"] or "")[1]
+                status, text = mock.acm(target, body) if target else mock.ec2(body, key)
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(text.encode())))
                 self.end_headers()
@@ -103,11 +111,15 @@ class Aws:
     def imports(self):
         return self.calls.count("ImportClientVpnClientCertificateRevocationList")
 
-    def connect(self, name):
-        self.connections[f"cvpn-connection-{next(self.numbers):017x}"] = [name, "active"]
+    def connect(self, name, seconds_ago=3600):
+        since = datetime.datetime.now(datetime.UTC) - datetime.timedelta(seconds=seconds_ago)
+        connection = f"cvpn-connection-{next(self.numbers):017x}"
+        self.connections[connection] = [name, "active", since.strftime("%Y-%m-%d %H:%M:%S")]
+        return connection
 
     def connected(self):
-        return {name for name, status in self.connections.values() if status == "active"}
+        ended = ("terminating", "terminated")
+        return {name for name, status, _ in self.connections.values() if status not in ended}
 
     def acm(self, target, body):
         action, request = target.split(".")[1], json.loads(body)
@@ -122,17 +134,32 @@ class Aws:
         described = {"CertificateArn": arn, "Type": "IMPORTED", "Status": "ISSUED"}
         return 200, json.dumps({"CertificateArn": arn, "Certificate": described, "Tags": []})
 
-    def ec2(self, body):
+    def ec2(self, body, key):
         form = dict(parse_qsl(body))
         action = form["Action"]
-        self.calls.append(action)
+        if action == "AssumeRoleWithWebIdentity":
+            return self.assume_role(form)
+        self.calls.append(action + (" (dry run)" if "DryRun" in form else ""))
         try:
             if action in self.failing:
                 raise ApiError(self.failing[action])
+            if self.owners.get(form.get("ClientVpnEndpointId"), key) != key:
+                raise ApiError("InvalidClientVpnEndpointId.NotFound")
+            if "DryRun" in form:
+                raise ApiError("DryRunOperation")
             return 200, xml({f"{action}Response": self.answer(action, form)})
         except ApiError as error:
             found = {"Code": error, "Message": "The mock refuses this."}
             return 400, xml({"Response": {"Errors": {"Error": found}, "RequestID": "0"}})
+
+    def assume_role(self, form):
+        if form["WebIdentityToken"] != self.identity:
+            return 400, xml({"ErrorResponse": {"Error": {"Code": "InvalidIdentityToken"}}})
+        end = datetime.datetime.now(datetime.UTC) + datetime.timedelta(hours=1)
+        keys = {"AccessKeyId": form["RoleArn"].rpartition("/")[2], "Expiration": end.isoformat()}
+        keys |= dict.fromkeys(("SecretAccessKey", "SessionToken"), "dummy")
+        result = {f"{form['Action']}Result": {"Credentials": keys}}
+        return 200, xml({f"{form['Action']}Response": result})
 
     def create(self, form):
         name = f"cvpn-endpoint-{next(self.numbers):017x}"
@@ -179,13 +206,28 @@ class Aws:
                 other()
             return {"return": "true"}
         if action == "DescribeClientVpnConnections":
-            return {
-                "connections": [
-                    {"connectionId": key, "commonName": who, "status": {"code": status}}
-                    for key, (who, status) in self.connections.items()
-                ]
-            }
+            return self.page_of_connections(int(form.get("NextToken", 0)))
         if action == "TerminateClientVpnConnections":
-            self.connections[form["ConnectionId"]][1] = "terminated"
-            return {"clientVpnEndpointId": name}
+            return {"clientVpnEndpointId": name} | self.terminate(form["ConnectionId"])
         raise ApiError("InvalidAction")
+
+    def page_of_connections(self, start, size=2):
+        every = [
+            {
+                "connectionId": key,
+                "commonName": who,
+                "connectionEstablishedTime": since,
+                "status": {"code": status},
+            }
+            for key, (who, status, since) in self.connections.items()
+        ]
+        more = {"nextToken": start + size} if every[start + size :] else {}
+        return {"connections": every[start : start + size]} | more
+
+    def terminate(self, key):
+        status = self.stubborn.get(key, "terminating")
+        if status[0].isupper():
+            raise ApiError(status)
+        previous, self.connections[key][1] = self.connections[key][1], status
+        change = {"previousStatus": {"code": previous}, "currentStatus": {"code": status}}
+        return {"connectionStatuses": [{"connectionId": key} | change]}

@@ -1,14 +1,15 @@
 """Just enough of Azure's API, on loopback, for the real azurerm provider and the real az.
 
+To certledger it answers late, in pages, with a 429 now and then, and with tokens that expire.
+The provider would sleep for seconds at each of those, so it is answered at once.
+
 It needs only Python, openssl and az, since tools/demo uses it too:
 
-    azure_api.py [--az] DIRECTORY COMMAND...
+    azure_api.py DIRECTORY COMMAND...
 
 runs the command with the provider and az logged in to a mock, whose files are kept in DIRECTORY.
-With --az, the login is made by `az login`, so that az is as slow as a user's.
 """
 
-import base64
 import copy
 import datetime
 import itertools
@@ -20,12 +21,14 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qs, unquote
 
 from az_profile import ZERO, set_up_az
+from azure_actions import Actions, client_configuration, radius_servers
+from azure_operations import PLACE, Operations, Reply, Tokens, refusal
 
 NETWORK = f"/subscriptions/{ZERO}/resourceGroups/vpn/providers/Microsoft.Network"
 AZ_LOGIN = ["az", "login", "--service-principal", "-u", ZERO, "-p", "mock", "--tenant", ZERO]
-DISCONNECT = ("disconnectvirtualnetworkgatewayvpnconnections", "disconnectp2svpnconnections")
 OVERRIDE = """provider "azurerm" {
   features {}
   enhanced_validation {
@@ -55,17 +58,6 @@ def is_gateway(path):
     )
 
 
-def client_configuration(resource):
-    properties = resource.get("properties", {})
-    return properties.get("vpnClientConfiguration") or properties
-
-
-def radius_servers(resource):
-    configuration = client_configuration(resource)
-    servers = [configuration, *(configuration.get("radiusServers") or [])]
-    return [server for server in servers if server.get("radiusServerAddress")]
-
-
 def as_read(resource):
     """Azure keeps RADIUS secrets out of what it answers."""
     shown = copy.deepcopy(resource)
@@ -79,53 +71,58 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     @property
-    def url(self):
-        return f"https://127.0.0.1:{self.server.server_port}"
+    def resource(self):
+        return unquote(self.path.split("?")[0])
 
     @property
-    def resource(self):
-        return self.path.split("?")[0]
+    def is_certledger(self):
+        return self.headers.get("User-Agent", "").startswith("certledger/")
 
-    def answer(self, status, body, headers=None):
-        data = b"" if body is None else json.dumps(body).encode()
-        self.send_response(status)
-        usual = {"Content-Type": "application/json", "Content-Length": len(data), "Retry-After": 1}
-        for name, value in (usual | (headers or {})).items():
+    def serve(self):
+        api, key = self.server.api, self.resource.lower()
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if key.startswith("/blobs/"):
+            reply = api.actions.blob(self.command, self.path, self.headers)
+        elif not key.startswith("/subscriptions/"):
+            reply = self.sign_in(body)
+        else:
+            reply = self.obstacle(key) or getattr(self, self.command.lower())(key, body)
+        data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        self.send_response(reply.status)
+        usual = {"Content-Type": "application/json", "Content-Length": len(data)}
+        usual |= {} if self.is_certledger else {"Retry-After": 1}
+        for name, value in (usual | reply.headers).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
 
-    def refuse(self, status, code):
-        self.answer(status, {"error": {"code": code, "message": f"the mock says {code}"}})
-
-    def link_to(self, result):
-        name = f"/operations/{next(self.server.numbers)}"
-        self.server.results[name] = result
-        return f"{self.url}{name}?api-version=2024-01-01"
-
-    def answer_later(self, result):
-        self.answer(202, None, {"Location": self.link_to(result)})
-
-    def serve(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if not self.resource.lower().startswith("/subscriptions/"):
-            self.sign_in()
-        elif refusal := self.server.api.intercept(self.command, self.resource.lower()):
-            self.refuse(*refusal)
-        else:
-            getattr(self, self.command.lower())(json.loads(body or "null"))
-
     do_GET = do_POST = do_PUT = do_DELETE = serve
 
-    def sign_in(self):
-        url = self.url
-        claims = [{"alg": "none"}, {"oid": ZERO, "tid": ZERO, "appid": ZERO}]
-        token = "".join(
-            base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") + "."
-            for part in claims
-        )
+    def obstacle(self, key):
+        api = self.server.api
+        if self.is_certledger:
+            # An operation is in the first subscription, whoever began it.
+            tenant = None if key.startswith(PLACE.lower()) else key.split("/")[2]
+            if refused := api.tokens.refusal(self.headers["Authorization"], tenant):
+                return refused
+            if api.throttles_every and next(api.requests) % api.throttles_every == 0:
+                return refusal(429, "TooManyRequests", {"Retry-After": 0})
+        elif key.startswith(PLACE.lower()):
+            return None
+        found = api.intercept(self.command, key)
+        return refusal(*found) if isinstance(found, tuple) else found
+
+    def sign_in(self, body):
+        api, url = self.server.api, self.server.api.url
+        if self.command == "POST":
+            token = api.tokens.issue(parse_qs(body.decode()).get("client_id", [ZERO])[0])
+            seconds = Tokens.SECONDS if self.resource == "/adfs/token" else 3600
+            return Reply(
+                200, {"access_token": token, "token_type": "Bearer", "expires_in": seconds}
+            )
+        api.logins += self.resource == "/subscriptions"
         subscription = {"id": f"/subscriptions/{ZERO}", "subscriptionId": ZERO, "tenantId": ZERO}
-        pages = self.server.results | {
+        pages = {
             "/metadata/endpoints": {
                 "name": "Mock",
                 "resourceManager": url,
@@ -147,76 +144,61 @@ class Handler(BaseHTTPRequestHandler):
                 "value": [subscription | {"displayName": "Mock", "state": "Enabled"}]
             },
         }
-        if self.command == "POST":
-            self.answer(200, {"access_token": token, "token_type": "Bearer", "expires_in": 3600})
-        elif self.resource in pages:
-            self.answer(200, pages[self.resource])
-        else:
-            self.refuse(404, "NotFound")
+        return (
+            Reply(200, pages[self.resource]) if self.resource in pages else refusal(404, "NotFound")
+        )
 
-    def get(self, _):
-        key, resources = self.resource.lower(), self.server.resources
+    def get(self, key, _):
+        api, resources = self.server.api, self.server.resources
+        if key.startswith(PLACE.lower()):
+            return api.operations.poll(*key.split("/")[-2:])
+        if key.endswith("/providers/microsoft.authorization/permissions"):
+            return Reply(200, api.operations.paged(api.roles(key.rsplit("/providers/", 1)[0])))
         if key.endswith("/resources"):
             summaries = [
                 {name: each.get(name) for name in ("id", "name", "location")}
                 | {"type": "/".join(each["id"].split("/")[6:8])}
                 for each in resources.values()
             ]
-            self.answer(200, {"value": summaries})
-        elif key in resources:
-            self.server.api.advance(key)
-            self.answer(200, as_read(resources[key]))
-        else:
-            self.refuse(404, "ResourceNotFound")
+            return Reply(200, {"value": summaries})
+        if key not in resources:
+            return refusal(404, "ResourceNotFound")
+        api.advance(key)
+        return Reply(200, as_read(resources[key]))
 
-    def post(self, body):
+    def post(self, key, body):
+        holder, action = key.rsplit("/", 1)
+        if holder not in self.server.resources:
+            return refusal(404, "ResourceNotFound")
+        request = json.loads(body or "null")
+        return self.server.api.actions.answer(action, self.server.resources[holder], request)
+
+    def put(self, key, body):
         api = self.server.api
-        key, action = self.resource.lower().rsplit("/", 1)
-        sessions = api.sessions.get(key, [])
-        if key not in self.server.resources:
-            self.refuse(404, "ResourceNotFound")
-        elif action == "listradiussecrets":
-            fields = ("radiusServerAddress", "radiusServerSecret")
-            servers = radius_servers(self.server.resources[key])
-            self.answer(200, {"value": [{f: each.get(f) for f in fields} for each in servers]})
-        elif action == "getvpnclientconnectionhealth":
-            self.answer_later({"value": sessions})
-        elif action == "getp2svpnconnectionhealth":
-            health = {"vpnClientConnectionHealth": {"vpnClientConnectionsCount": len(sessions)}}
-            self.answer_later({"id": key, "properties": health})
-        elif action in DISCONNECT:
-            ended = body["vpnConnectionIds"]
-            api.sessions[key] = [each for each in sessions if each["vpnConnectionId"] not in ended]
-            self.answer_later({})
-        else:
-            self.refuse(404, "NotFound")
-
-    def put(self, resource):
-        api, key = self.server.api, self.resource.lower()
         old = self.server.resources.get(key, {})
-        if self.headers.get("If-Match", old.get("etag")) != old.get("etag"):
-            return self.refuse(412, "PreconditionFailed")
+        if api.honours_etags and self.headers.get("If-Match", old.get("etag")) != old.get("etag"):
+            return refusal(412, "PreconditionFailed")
         if key in api.updating:
-            return self.refuse(409, "AnotherOperationInProgress")
+            return refusal(409, "AnotherOperationInProgress")
         if is_gateway(key) and not self.server.may_update():
-            return self.refuse(400, "GatewayUpdateFailed")
-        operation = {"status": "Succeeded"}
-        if is_gateway(key):
-            api.writes += 1
-            if api.failures:
-                api.failures -= 1
-                error = {"code": "InternalServerError", "message": "An error occurred."}
-                operation = {"status": "Failed", "error": error}
+            return refusal(400, "GatewayUpdateFailed")
+        fails = is_gateway(key) and api.failures > 0
+        api.writes += is_gateway(key)
+        api.failures -= fails
         reads = api.update_reads if is_gateway(key) else 0
-        stored = as_read(api.store(self.resource, resource, operation["status"], reads))
-        if operation["status"] == "Failed":
+        state = "Failed" if fails else "Succeeded"
+        stored = as_read(api.store(self.resource, json.loads(body), state, reads))
+        if fails or self.is_certledger:
             stored["properties"]["provisioningState"] = "Updating"
         # Without an operation to poll, the provider waits ten seconds before it looks again.
-        return self.answer(200, stored, {"Azure-AsyncOperation": self.link_to(operation)})
+        polls = None if self.is_certledger else 0
+        number = api.operations.begin(None if fails else {}, polls)
+        headers = api.operations.unfinished(number, "Azure-AsyncOperation")
+        return Reply(200, stored, headers | ({} if self.is_certledger else {"Retry-After": 1}))
 
-    def delete(self, _):
-        self.server.resources.pop(self.resource.lower(), None)
-        self.answer(200, {})
+    def delete(self, key, _):
+        self.server.resources.pop(key, None)
+        return Reply(200, {})
 
 
 class AzureApi:
@@ -232,23 +214,38 @@ class AzureApi:
             capture_output=True,
             check=True,
         )
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(self.certificate, key)
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(self.certificate, key)
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        self.server.socket = self.tls.wrap_socket(self.server.socket, server_side=True)
+        self.url = f"https://127.0.0.1:{self.server.server_port}"
         self.server.resources = {}
-        self.server.api, self.server.results, self.server.numbers = self, {}, itertools.count(1)
+        self.server.api, self.server.numbers = self, itertools.count(1)
+        self.operations, self.tokens = Operations(self.url), Tokens()
+        self.actions = Actions(self.operations)
+        self.sessions = self.actions.sessions
         # It is asked before each write to a gateway, which is refused unless it answers True.
         self.server.may_update = lambda: True
-        # It sees each request's method and path, and may answer with an error's status and code.
+        # It sees each request's method and path, and may answer: with a Reply, or with an error's
+        # status and code.
         self.intercept = lambda method, path: None
+        # What the login is said to be allowed at a path. Only `intercept` refuses anything.
+        self.roles = lambda scope: [
+            {"actions": ["*/read"], "notActions": []},
+            {"actions": ["Microsoft.Network/*"], "notActions": []},
+        ]
+        self.throttles_every, self.requests = 7, itertools.count(1)
+        self.honours_etags = True
         # So many of the next writes to a gateway are accepted, stay visible, and end as Failed.
         self.failures = 0
         # So many reads after a write to a gateway find it Updating.
         self.update_reads = 0
         self.writes = 0
+        self.logins = 0  # How often `az login` has run.
         self.updating = {}
-        self.sessions = {}
+
+    def answer_at_once(self):
+        self.throttles_every, self.operations.polls, self.operations.pages = 0, 0, 1
 
     def __enter__(self):
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
@@ -304,14 +301,14 @@ class AzureApi:
         sessions = self.sessions.get(self.gateway(path)["id"].lower(), [])
         return sorted(each["vpnUserName"] for each in sessions)
 
-    def az_environment(self, directory, signed_in=False):
+    def az_environment(self, directory, subscriptions=()):
         host = f"127.0.0.1:{self.server.server_port}"
-        return set_up_az(directory, host, self.certificate, [ZERO] if signed_in else [])
+        return set_up_az(directory, host, self.certificate, subscriptions)
 
     def environment(self):
         """For Terraform, and for an az that is logged in."""
         host = f"127.0.0.1:{self.server.server_port}"
-        return self.az_environment(self.directory / "az-signed-in", signed_in=True) | {
+        return self.az_environment(self.directory / "az-signed-in", [ZERO]) | {
             "SSL_CERT_FILE": self.certificate,
             "ARM_METADATA_HOSTNAME": host,
             "ARM_SUBSCRIPTION_ID": ZERO,
@@ -327,14 +324,9 @@ class AzureApi:
 
 
 if __name__ == "__main__":
-    with_az = sys.argv[1] == "--az"
-    place, *command = sys.argv[1 + with_az :]
+    place, *command = sys.argv[1:]
     directory = Path(place)
     (directory / "mock_override.tf").write_text(OVERRIDE + NO_NETWORK)
     with AzureApi(directory) as api:
         environment = os.environ | api.environment()
-        if with_az:
-            environment |= api.az_environment(api.directory / "az")
-            (api.directory / "az/commandIndex.json").unlink()
-            subprocess.run(AZ_LOGIN, env=environment, check=True, stdout=subprocess.DEVNULL)
         sys.exit(subprocess.run(command, env=environment).returncode)

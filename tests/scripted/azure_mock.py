@@ -23,8 +23,8 @@ class Azure(AzureApi):
         """`place`, with an az that knows only this mock and is not logged in yet."""
         return place.using(**self.az_environment(self.place / "az"))
 
-    def sign_in(self, place):
-        return place.using(**self.az_environment(self.place / "az-signed-in", signed_in=True))
+    def sign_in(self, place, subscriptions=(ZERO,)):
+        return place.using(**self.az_environment(self.place / "az-signed-in", subscriptions))
 
     def wire(self, place, example="azure-vpn", network=True, module=False):
         """Copies an example into `place`, and returns it with every endpoint pointing here.

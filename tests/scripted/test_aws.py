@@ -79,7 +79,9 @@ def test_enforcing_with_no_terraform(repo, ca, aws):
 
     place.cl("enforce", status=1).says("--ca-key")
     aws.failing["ImportClientVpnClientCertificateRevocationList"] = "UnauthorizedOperation"
-    place.cl(*enforce, status=3).says("ec2:ImportClientVpnClientCertificateRevocationList")
+    place.cl(*enforce, status=1).finds("no-permission").says(
+        "ec2:ImportClientVpnClientCertificateRevocationList"
+    )
     assert aws.crls[name] == old
     aws.failing.clear()
 

@@ -1,4 +1,4 @@
-"""`enforce` and a live `check-gateway`, with the real az against the mock of Azure."""
+"""`enforce` and a live `check-gateway`, with the real az's login against the mock of Azure."""
 
 import copy
 import json
@@ -17,8 +17,6 @@ CA, OTHER = root(), root("Other")
 ANN, BOB, CY = (CA.issue(name) for name in ("ann", "bob", "cy"))
 VPN = f"{NETWORK}/virtualNetworkGateways/vpn"
 SECOND = f"{NETWORK}/virtualNetworkGateways/second"
-WAN = f"{NETWORK}/vpnServerConfigurations/wan"
-HUB = f"{NETWORK}/p2sVpnGateways/hub"
 LONG = pytest.mark.skipif(
     not os.environ.get("CERTLEDGER_TEST_LONG"), reason="only with tools/test --long"
 )
@@ -67,12 +65,14 @@ def once(action):
     return lambda method, _: pending.pop()() if method == "PUT" and pending else None
 
 
-def follow(place, result, action, **replacements):
-    """Runs the az command that a hint gives for this action."""
-    (command,) = re.findall(rf"`(az [^`]*--action {action} [^`]*)`", result.err)
-    for old, new in replacements.items():
-        command = command.replace(f'"{old}"', f'"{new}"')
+def follow(place, result):
+    """Runs the az command that a hint gives."""
+    (command,) = re.findall(r"`(az rest [^`]*)`", result.err)
     place.run("sh", "-c", command)
+
+
+def evidence(place, field):
+    return [each for each in entries(place.ledger) if re.search(rf"\b{field} = \[", each)]
 
 
 def test_it_adds_waits_disconnects_and_changes_nothing_else(vpn, azure):
@@ -82,9 +82,10 @@ def test_it_adds_waits_disconnects_and_changes_nothing_else(vpn, azure):
         azure.connect(name)
     vpn.revoke("bob")
     lacking = check(vpn, status=1)
-    assert lacking.codes() == {"missing-revocation"}
-    (connected,) = (f for f in lacking.json["findings"] if f["code"].startswith("connected"))
-    assert re.findall("ann|BOB|stranger", connected["message"]) == ["BOB", "stranger"]
+    assert lacking.codes() == {"missing-revocation", "still-connected"}
+    named = {f["code"]: re.findall("ann|BOB|stranger", str(f)) for f in lacking.json["findings"]}
+    assert named["still-connected"] == ["BOB"]
+    assert named["connected-without-certificate"] == ["stranger"]
     vpn.cl("enforce", "--dry-run").says("To add to vpn:\n  bob (", "To disconnect from vpn:\n  BOB")
     assert azure.writes == 0 and len(azure.connected()) == 3
 
@@ -100,10 +101,10 @@ def test_it_adds_waits_disconnects_and_changes_nothing_else(vpn, azure):
         entry(BOB.sha1, listed["name"])
     )
     assert azure.gateway() == before | {"etag": azure.gateway()["etag"]}
-    assert "enforced_on" in vpn.ledger
+    assert evidence(vpn, "refused")
 
     ledger = vpn.ledger
-    vpn.cl("enforce").says("Nothing was written")
+    assert enforce(vpn).json["gateways"][0]["state"] == "unchanged"
     assert azure.writes == 1 and vpn.ledger == ledger
 
 
@@ -111,24 +112,28 @@ def test_a_failed_update_is_no_pass_and_is_written_again(vpn, azure):
     vpn.revoke("bob")
     azure.connect("bob")
     azure.failures = 1
-    assert enforce(vpn, status=1).codes() == {"update-failed"}
+    assert enforce(vpn, status=1).says("InternalServerError").codes() == {
+        "update-failed",
+        "still-connected",
+    }
     assert azure.revoked() == [BOB.sha1] and azure.state() == "Failed"
-    assert "failed_on" in vpn.ledger and "enforced_on" not in vpn.ledger
-    assert check(vpn, status=1).codes() == {"gateway-failed"}
+    assert evidence(vpn, "failed") and not evidence(vpn, "refused")
+    assert check(vpn, status=1).codes() == {"gateway-failed", "still-connected"}
     assert enforce(vpn).json["gateways"][0]["disconnected"] == ["bob"]
-    assert azure.state() == "Succeeded" and azure.writes == 2 and "enforced_on" in vpn.ledger
+    assert azure.state() == "Succeeded" and azure.writes == 2 and evidence(vpn, "refused")
 
 
 def test_it_waits_for_others_and_keeps_their_changes(vpn, azure):
     vpn.revoke("bob")
     azure.store(VPN, resource(), reads=1000)
-    assert enforce(vpn, "--timeout", "1", status=3).codes() == {"timeout"}
+    azure.throttles_every = 0
+    assert enforce(vpn, "--timeout", "2", status=1).codes() == {"timeout", "missing-revocation"}
     assert azure.writes == 0
 
     def portal():
         azure.store(VPN, resource(listed=[entry(sha1(1))]))
 
-    azure.store(VPN, resource(), reads=2)
+    azure.store(VPN, resource(), reads=3)
     azure.intercept = once(portal)
     enforce(vpn).says("waiting for an earlier update", "someone else has changed vpn")
     assert azure.revoked() == sorted([sha1(1), BOB.sha1])
@@ -148,12 +153,12 @@ def test_each_obstacle_is_named_and_running_again_finishes(repo, azure):
     assert enforce(place, status=3).says("az login").codes() == {"no-login"}
     assert check(place, status=3).codes() == {"no-login"}
     place.run(*AZ_LOGIN)
-    azure.intercept = once(lambda: (403, "AuthorizationFailed"))
-    denied = enforce(place, status=3).says("virtualNetworkGateways/write")
-    assert denied.codes() == {"no-permission"}
     azure.intercept = lambda *_: (429, "TooManyRequests")
     assert enforce(place, "--timeout", "1", status=3).codes() == {"throttled"}
-    assert repo.ledger == ledger and azure.revoked() == []
+    assert repo.ledger == ledger
+    azure.intercept = once(lambda: (403, "AuthorizationFailed"))
+    denied = enforce(place, status=1).says("virtualNetworkGateways/write")
+    assert denied.codes() == {"no-permission", "missing-revocation"} and azure.revoked() == []
 
     azure.intercept = once(lambda: (429, "TooManyRequests"))
     assert enforce(place).json["findings"] == []
@@ -161,12 +166,11 @@ def test_each_obstacle_is_named_and_running_again_finishes(repo, azure):
 
 
 @LONG
-def test_an_az_that_hangs(vpn, azure):
-
+def test_an_azure_that_hangs(vpn, azure):
     released = threading.Event()
     azure.intercept = lambda *_: released.wait(60) and None
     vpn.revoke("bob")
-    assert enforce(vpn, "--timeout", "1", status=3).says("did not answer").codes() == {"timeout"}
+    assert enforce(vpn, "--timeout", "1", status=3).codes() == {"azure-unreachable"}
     released.set()
     enforce(vpn)
     assert azure.revoked() == [BOB.sha1]
@@ -200,7 +204,7 @@ def test_the_state_adds_gateways_and_blocks_none(vpn, azure):
     managed.before["id"] = SECOND
     vpn.write("terraform.tfstate", "{ damaged")
     vpn.revoke("bob")
-    assert enforce(vpn).codes("warning") == {"state-unread"}
+    assert enforce(vpn, status=3).codes() == {"state-unseen"}
     assert (azure.revoked(VPN), azure.revoked(SECOND)) == ([BOB.sha1], [])
 
     provider = '"provider": "provider[\\"registry.terraform.io/hashicorp/azurerm\\"]", "mode"'
@@ -209,13 +213,14 @@ def test_the_state_adds_gateways_and_blocks_none(vpn, azure):
     vpn.revoke("cy")
     azure.intercept = lambda _, path: (403, "AuthorizationFailed") if "second" in path else None
     assert enforce(vpn, status=3).codes() == {"no-permission"}
-    assert len(azure.revoked(VPN)) == 2 and "failed_on" in vpn.ledger
+    assert len(azure.revoked(VPN)) == 2 and evidence(vpn, "failed")
 
-    # Both updates are under way before either is waited for.
-    azure.intercept, azure.update_reads = (lambda *_: None), 1
+    # Both updates are under way before either has ended.
+    both = threading.Barrier(2, timeout=60)
+    azure.intercept = lambda *_: None
+    azure.server.may_update = lambda: both.wait() >= 0
     vpn.revoke("ann")
-    notes = enforce(vpn).err
-    assert notes.rindex("adding") < notes.index("waiting")
+    enforce(vpn)
     assert len(azure.revoked(VPN)) == len(azure.revoked(SECOND)) == 3
 
 
@@ -241,10 +246,13 @@ def test_a_radius_secret_is_kept_or_nothing_is_written(vpn, azure):
     azure.store(VPN, resource(radiusServers=copy.deepcopy(servers), vpnAuthenticationTypes=types))
     vpn.revoke("bob")
     azure.intercept = lambda _, path: (403, "AuthorizationFailed") if "secrets" in path else None
-    assert enforce(vpn, status=1).says("10.0.0.1 and 10.0.0.2").codes() == {"radius-secret"}
+    assert enforce(vpn, status=1).says(
+        "10.0.0.1 and 10.0.0.2", "listAllRadiusServersSecrets/action"
+    ).codes() == {"radius-secret"}
     assert azure.writes == 0
-    azure.intercept = lambda *_: None
-    assert "hush" not in enforce(vpn).text
+    azure.intercept = once(lambda: (400, "BadSecret", {}, "hush2 is too short"))
+    assert "hush" not in enforce(vpn, status=1).says("BadSecret").text
+    assert "hush" not in enforce(vpn).text + vpn.cl("check", "--verbose").text
     assert client_configuration(azure.gateway())["radiusServers"] == servers
     assert azure.revoked() == [BOB.sha1]
     for directory in (vpn.env["HOME"], vpn.env["AZURE_CONFIG_DIR"]):
@@ -272,29 +280,14 @@ def test_a_stolen_key_ends_only_the_sessions_that_may_be_its_own(vpn, azure):
     denied = vpn.cl("enforce", status=3).says("cannot end sessions on vpn")
     assert azure.connected() == ["ann", "cy"]
     azure.intercept = lambda *_: None
-    follow(vpn, denied, "disconnectVirtualNetworkGatewayVpnConnections")
-    assert azure.connected() == ["cy"]
+    follow(vpn, denied)
+    assert azure.connected() == []
 
+    azure.connect("cy", seconds_ago=-60)
     azure.connect("ann")
     later = azure.connect("ann", seconds_ago=-60)
     enforce(vpn)
     assert azure.connected() == ["ann", "cy"] and later in json.dumps(azure.sessions)
-
-
-def test_virtual_wan(vpn, azure):
-    roots = [{"name": "root", "publicCertData": CA.base64}]
-    properties = {"vpnClientRootCertificates": roots, "p2SVpnGateways": [{"id": HUB}]}
-    azure.store(WAN, {"properties": properties})
-    azure.store(HUB, {})
-    session = azure.connect("bob", HUB)
-    vpn.revoke("bob")
-    result = enforce(vpn, "--gateway-id", WAN).says("may still be open for bob")
-    assert result.codes("warning") == {"sessions-unknown"}
-    (listed,) = azure.gateway(WAN)["properties"]["vpnClientRevokedCertificates"]
-    assert listed["thumbprint"] == BOB.sha1 and azure.revoked(VPN) == []
-    follow(vpn, result, "disconnectP2sVpnConnections", ID=session)
-    assert azure.connected(HUB) == []
-    assert check(vpn, "--gateway-id", WAN).json["findings"] == []
 
 
 def test_a_checkout_that_is_behind_detached_dirty_or_shallow(vpn, azure):
@@ -313,7 +306,7 @@ def test_a_checkout_that_is_behind_detached_dirty_or_shallow(vpn, azure):
 
     azure.store(VPN, resource())
     shallow = vpn.clone("shallow", "--depth", "1")
-    enforce(shallow).says("only the file's revocations", "not recorded in the ledger")
+    enforce(shallow, status=3).says("only the file's revocations", "not recorded in the ledger")
     assert azure.revoked() == [BOB.sha1]
 
 

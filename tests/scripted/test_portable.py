@@ -45,7 +45,7 @@ def test_the_archive_has_its_checksum_and_a_notice_for_each_library(world, porta
     assert all((notices / f"{package}.txt").stat().st_size for package in packages)
     covered = {Path(line).name for line in world.run("dpkg", "-L", *packages).out.splitlines()}
     carried = {path.name for path in (top / "lib").rglob("*.so*")}
-    assert "legacy.so" in carried and carried <= covered
+    assert {"legacy.so", "libcurl.so.4"} <= carried <= covered
 
 
 def test_it_works_in_a_root_that_holds_nothing_else(world, team, ca, wren, rc2, portable_archive):
@@ -104,6 +104,7 @@ def test_it_runs_from_anywhere_but_not_without_its_libraries(world, wren, rc2, p
     user.cl("inspect", rc2).says(wren.sha1)
     loaded = re.findall(r"calling init: (.*)", user.using(LD_DEBUG="libs").cl("--version").err)
     assert loaded and all(Path(path).resolve().is_relative_to(top) for path in loaded)
+    assert not any("curl" in Path(path).name for path in loaded)
 
 
 def test_children_get_the_environment_as_it_was(world, repo, portable_archive):

@@ -40,7 +40,9 @@ def test_debian_package(world):
     package = (
         world.using(CERTLEDGER_BUILD=BUILD).run(ROOT / "tools/build-deb", world.path).out.strip()
     )
-    world.run("dpkg-deb", "--field", package, "Depends").says("libgit2", "openssh-client")
+    world.run("dpkg-deb", "--field", package, "Depends").says(
+        "libgit2", "libcurl4", "openssh-client"
+    )
     world.run("dpkg-deb", "--extract", package, "root")
     plays_the_demo(world, world / "root/usr")
 
