@@ -1,15 +1,19 @@
-"""Times `certledger revoke --now` on the Azure mock, and tells its own share from az's."""
+"""Times `certledger revoke --now` against one `az account get-access-token`, which it must run.
 
-import json
+With certledger on the PATH, it also runs alone:
+
+    PYTHONPATH=tools /usr/bin/python3 -B -m benchmark.urgent
+"""
+
+import importlib
 import os
-import shlex
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 from .signing import Signer, add_body, digest, revoke_body, thumbprint
 
@@ -21,14 +25,6 @@ GATEWAY = (
     "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/vpn"
     "/providers/Microsoft.Network/virtualNetworkGateways/vpn"
 )
-# It stands before az on the PATH, and notes when each call begins and ends.
-STOPWATCH = """#!/bin/bash
-began=$EPOCHREALTIME
-{az} "$@"
-status=$?
-echo "$began $EPOCHREALTIME" >>{log}
-exit $status
-"""
 
 
 def run(*words: str | Path) -> None:
@@ -55,15 +51,15 @@ def make_ledger() -> None:
     run("git", "commit", "-qm", "Start")
 
 
-def revoke_and_time() -> None:
-    """Runs where az is logged in to the mock."""
-    tools, log = Path("tools").resolve(), Path("calls").resolve()
+def time_of(*words: str) -> tuple[float, float]:
+    start = time.perf_counter()
+    run(*words)
+    return start, time.perf_counter()
+
+
+def revoke_and_time(azure: Any) -> None:
+    """Runs where az is logged in to that mock."""
     root = Path("root.pem").resolve()
-    tools.mkdir()
-    az = shlex.quote(shutil.which("az") or "az")
-    (tools / "az").write_text(STOPWATCH.format(az=az, log=shlex.quote(str(log))))
-    (tools / "az").chmod(0o755)
-    os.environ |= {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}", "LC_NUMERIC": "C"}
     Path("infra").mkdir()
     os.chdir("infra")
     make_ledger()
@@ -72,38 +68,51 @@ def revoke_and_time() -> None:
     run("openssl", *request.split(), key_id, "-subj", "/CN=VPN Root", "-out", root)
     data = "".join(root.read_text().splitlines()[1:-1])
     roots = [{"name": "root", "properties": {"publicCertData": data}}]
-    body = json.dumps(
-        {"properties": {"vpnClientConfiguration": {"vpnClientRootCertificates": roots}}}
+    azure.store(
+        GATEWAY, {"properties": {"vpnClientConfiguration": {"vpnClientRootCertificates": roots}}}
     )
-    run("az", "rest", "--method", "put", "--url", f"{GATEWAY}?api-version=1", "--body", body)
     run("certledger", "enforce", "--key", ".git/key")
     run("git", "commit", "-qam", "Enforce")
 
-    own, in_az = [], []
+    tokens, disconnections, wholes = [], [], []
     for number in range(REVOKED, REVOKED + RUNS):
-        log.unlink()
-        start = time.perf_counter()
+        start, end = time_of("az", "account", "get-access-token")
+        tokens.append(end - start)
+        azure.connect(f"user{number}")
         flags = "--now --yes --commit --key .git/key"
-        run("certledger", "revoke", f"user{number}", *flags.split())
-        whole = time.perf_counter() - start
-        calls = (line.split() for line in log.read_text().splitlines())
-        in_az.append(sum(float(ended) - float(began) for began, ended in calls))
-        own.append(whole - in_az[-1])
+        start, end = time_of("certledger", "revoke", f"user{number}", *flags.split())
+        if azure.connected() or len(azure.revoked()) != number + 1:
+            sys.exit(f"user{number} was not both refused and disconnected")
+        disconnections.append(azure.actions.last_disconnection - start)
+        wholes.append(end - start)
+    token, disconnection, whole = map(statistics.median, (tokens, disconnections, wholes))
     print(
         f"| revoke --now --commit, {USERS:,} users, {REVOKED} revoked "
-        f"| {statistics.median(own):.2f} s, and {statistics.median(in_az):.1f} s in az | | |",
+        f"| {disconnection:.2f} s to the disconnection, {whole:.2f} s in all "
+        f"| az account get-access-token, {token:.2f} s | {disconnection / token:.1f} times |",
         flush=True,
     )
 
 
+def time_on_the_mock(directory: Path) -> None:
+    sys.path.append(str(ROOT / "tests" / "scripted"))
+    mock = importlib.import_module("azure_api")
+    os.chdir(directory)
+    with mock.AzureApi(directory) as azure:
+        azure.answer_at_once()
+        os.environ |= azure.az_environment(directory / "az")
+        # az makes its own index of commands and its own login, so it is as slow as a user's.
+        (directory / "az" / "commandIndex.json").unlink()
+        run(*mock.AZ_LOGIN)
+        revoke_and_time(azure)
+
+
 def time_urgent_revocation(home: Path) -> None:
-    python = [sys.executable, "-B"]
-    mock = [*python, str(ROOT / "tests" / "scripted" / "azure_api.py"), "--az"]
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "tools")}
-    with tempfile.TemporaryDirectory(dir=home) as directory:
-        command = [*mock, directory, *python, "-m", __name__]
-        subprocess.run(command, cwd=directory, env=environment, check=True)
+    """In a process of its own, since it changes the directory and the environment."""
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tools"), "TMPDIR": str(home)}
+    subprocess.run([sys.executable, "-B", "-m", __name__], env=environment, check=True)
 
 
 if __name__ == "__main__":
-    revoke_and_time()
+    with tempfile.TemporaryDirectory() as scratch:
+        time_on_the_mock(Path(scratch))
