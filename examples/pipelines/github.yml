@@ -5,15 +5,22 @@
 # The environment "vpn", open to main only, has these secrets:
 #   CERTLEDGER_SIGNING_KEY   the private key of a writer (`certledger signer add ci KEY.pub`)
 #   CERTLEDGER_DEPLOY_KEY    a deploy key with write access; let deploy keys bypass main's ruleset
+# Beside those, set only what your gateways need:
 #   ARM_TENANT_ID, ARM_SUBSCRIPTION_ID, ARM_CLIENT_ID
-#                            an Azure identity that trusts this environment by OIDC
+#                            for Azure: an identity that trusts this environment by OIDC
 #   ARM_CLIENT_SECRET        only if you cannot use OIDC
+#   AWS_REGION, AWS_ROLES    for AWS: the ARN of a role that trusts this environment by OIDC.
+#                            For each profile of the setting aws-profile, add " PROFILE=ARN".
+#   SERVERS_SSH_KEY          for OpenVPN servers, a private key that may log in to them
+#   SERVERS_KNOWN_HOSTS      those servers' lines of your ~/.ssh/known_hosts
+#   CA_KEY                   for a CRL, the CA's private key, unless Terraform's state has it
+# The OIDC subject is repo:OWNER@ID/NAME@ID:environment:vpn. It has no @ID unless the repository was
+# made, renamed or moved since 15 July 2026. Azure shows it in the error of the first login.
 # To see plans in reviews, set the variable CERTLEDGER_REVIEW_PLANS to true, and give a read-only
 # identity to the environment "vpn-review". It must require a reviewer: a plan reads the CA's key.
 # In a private repository, environments and rulesets need a paid plan, and reviewers Enterprise.
 #
-# Make "review" a required check. Commit the line  order = "id"  in .certledger.toml, so that two
-# pull requests that change the ledger do not conflict.
+# Make "review" a required check.
 name: vpn
 
 on:
@@ -33,6 +40,9 @@ on:
         type: choice
         options: [keyCompromise, affiliationChanged, privilegeWithdrawn]
         default: keyCompromise
+      ticket:
+        description: The ticket to record in the ledger
+        type: string
       allow_mass_revoke:
         description: Revoke even most or all certificates
         type: boolean
@@ -62,7 +72,6 @@ jobs:
         uses: actions/checkout@v4
         with:
           fetch-depth: 0
-          persist-credentials: false
       - &certledger
         uses: OWNER/NAME@COMMIT
         with:
@@ -89,12 +98,13 @@ jobs:
     permissions: &oidc
       contents: read
       id-token: write
-    env: &azure
+    env: &clouds
       ARM_USE_OIDC: "true"
       ARM_TENANT_ID: ${{ secrets.ARM_TENANT_ID }}
       ARM_SUBSCRIPTION_ID: ${{ secrets.ARM_SUBSCRIPTION_ID }}
       ARM_CLIENT_ID: ${{ secrets.ARM_CLIENT_ID }}
       ARM_CLIENT_SECRET: ${{ secrets.ARM_CLIENT_SECRET }}
+      AWS_REGION: ${{ secrets.AWS_REGION }}
     steps:
       - *checkout
       - *certledger
@@ -103,21 +113,76 @@ jobs:
         with:
           terraform_version: 1.15.5
           terraform_wrapper: false
+      - &login
+        name: Set up the logins
+        env:
+          AWS_ROLES: ${{ secrets.AWS_ROLES }}
+          SERVERS_SSH_KEY: ${{ secrets.SERVERS_SSH_KEY }}
+          SERVERS_KNOWN_HOSTS: ${{ secrets.SERVERS_KNOWN_HOSTS }}
+        run: |
+          umask 077
+          private=$RUNNER_TEMP/private
+          mkdir "$private"
+          # Each of these programs stands before the real one of its name, if there is one.
+          mkdir "$private/tools"
+          tool() {
+            { printf '#!/bin/bash\nset -eo pipefail\nprivate=%q PATH=%q\n' "$private" "$PATH" && cat; } >"$private/tools/$1"
+            chmod +x "$private/tools/$1"
+          }
+          tool oidc <<'END'
+          curl -fsS --retry 3 -H @- "$ACTIONS_ID_TOKEN_REQUEST_URL&audience=$1" \
+            <<<"Authorization: Bearer $ACTIONS_ID_TOKEN_REQUEST_TOKEN" | jq -j .value
+          END
+          # az cannot renew an OIDC login, and a gateway's update can outlast one. So it logs in anew.
+          [ -z "$ARM_CLIENT_ID" ] || tool az <<'END'
+          exec 9>>"$private/az.lock" && flock 9
+          if [ -z "$(find "$private" -name az.login -mmin -4)" ]; then
+            how=--password token=$ARM_CLIENT_SECRET
+            [ -n "$token" ] || how=--federated-token token=$("$private/tools/oidc" api://AzureADTokenExchange)
+            printf %s "$token" | az login -o none --service-principal -u "$ARM_CLIENT_ID" -t "$ARM_TENANT_ID" "$how=@-"
+            touch "$private/az.login"
+          fi
+          exec az "$@" 9>&-
+          END
+          # Terraform and aws run this whenever they need credentials.
+          tool aws-login <<'END'
+          "$private/tools/oidc" sts.amazonaws.com | AWS_CONFIG_FILE=/dev/null aws sts assume-role-with-web-identity \
+            --role-arn "$1" --role-session-name certledger --web-identity-token file:///dev/stdin --output json \
+            --query 'merge(Credentials, {Version: `1`})'
+          END
+          for role in $AWS_ROLES; do
+            [[ $role != arn:* ]] || role=default=$role
+            export AWS_CONFIG_FILE=$private/aws-config
+            printf '[profile %s]\ncredential_process = "%s" %s\n' "${role%%=*}" "$private/tools/aws-login" "${role#*=}" >>"$AWS_CONFIG_FILE"
+          done
+          if [ -n "$SERVERS_SSH_KEY" ]; then
+            tr -d '\r' <<<"$SERVERS_SSH_KEY" >"$private/ssh-key"
+            tr -d '\r' <<<"$SERVERS_KNOWN_HOSTS" >"$private/known-hosts"
+            tool ssh <<'END'
+          exec ssh -i "$private/ssh-key" -o "UserKnownHostsFile=$private/known-hosts" "$@"
+          END
+          fi
+          echo "$private/tools" >>"$GITHUB_PATH"
+          [ -z "$AWS_ROLES" ] || echo "AWS_CONFIG_FILE=$AWS_CONFIG_FILE" >>"$GITHUB_ENV"
       - name: Show who gains and loses access
         run: |
           terraform init -input=false
           certledger plan --format markdown -- -lock=false >>"$GITHUB_STEP_SUMMARY"
 
+  # Each night it runs as "renew", which signs a CRL that is due and ends the overlap of a renewal.
   # An urgent run has a concurrency group of its own, so a deployment can neither hold it up nor cancel it.
+  # This job's own push starts none, which could displace one that waits for its turn.
   deploy:
-    name: ${{ inputs.revoke && 'urgent' || 'deploy' }}
-    if: github.ref == 'refs/heads/main' && (github.event_name == 'push' || github.event_name == 'workflow_dispatch')
+    name: ${{ inputs.revoke && 'urgent' || github.event_name == 'schedule' && 'renew' || 'deploy' }}
+    if: >-
+      github.ref == 'refs/heads/main' && github.event_name != 'pull_request' &&
+      github.event.head_commit.committer.email != 'certledger@example.invalid'
     runs-on: ubuntu-24.04
     timeout-minutes: 190
     environment: vpn
     concurrency: vpn${{ inputs.revoke && github.run_id || '' }}
     permissions: *oidc
-    env: *azure
+    env: *clouds
     steps:
       - uses: actions/checkout@v4
         with:
@@ -126,93 +191,74 @@ jobs:
           ssh-key: ${{ secrets.CERTLEDGER_DEPLOY_KEY }}
       - *certledger
       - *terraform
-      - &login
-        name: Log az in
-        run: |
-          : "${CERTLEDGER_ID:?set it to the ledger id}"
-          how=--password token=$ARM_CLIENT_SECRET
-          if [ -z "$token" ]; then
-            how=--federated-token
-            token=$(curl -fsS -H @- "$ACTIONS_ID_TOKEN_REQUEST_URL&audience=api://AzureADTokenExchange" \
-              <<<"Authorization: Bearer $ACTIONS_ID_TOKEN_REQUEST_TOKEN" | jq -r .value)
-          fi
-          printf %s "$token" | az login -o none --service-principal -u "$ARM_CLIENT_ID" -t "$ARM_TENANT_ID" "$how" @-
-      # To cancel, the runner signals only the step's shell, so certledger takes the shell's place.
-      - name: Apply
-        if: inputs.revoke == ''
-        timeout-minutes: 180 # A gateway can take 90 minutes. The rest of the job's time is for the push.
+      - *login
+      - &sign
+        name: Set up the keys
         env:
           SIGNING_KEY: ${{ secrets.CERTLEDGER_SIGNING_KEY }}
+          CA_KEY: ${{ secrets.CA_KEY }}
+        run: |
+          : "${CERTLEDGER_ID:?set it to the ledger id}"
+          private=$RUNNER_TEMP/private
+          (umask 077 && tr -d '\r' <<<"$SIGNING_KEY" >"$private/key" && tr -d '\r' <<<"$CA_KEY" >"$private/ca-key")
+          echo "CERTLEDGER_KEY=$private/key" >>"$GITHUB_ENV"
+          [ -z "$CA_KEY" ] || echo "CERTLEDGER_CA_KEY_COMMAND=cat '$private/ca-key'" >>"$GITHUB_ENV"
+          git config user.name certledger
+          git config user.email certledger@example.invalid
+      # To cancel, the runner signals only the step's shell, so certledger takes the shell's place.
+      - name: Apply, or revoke at once
+        timeout-minutes: 180 # A gateway can take 90 minutes. The rest of the job's time is for the push.
+        env:
+          NAME: ${{ inputs.revoke }}
+          REASON: ${{ inputs.reason }}
+          TICKET: ${{ inputs.ticket }}
+          MERGED: ${{ github.event_name == 'push' && github.sha || '' }}
+          RUN: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
           MASS: ${{ inputs.allow_mass_revoke && '--allow-mass-revoke' || '' }}
           CERTLEDGER_TRUST: ${{ vars.CERTLEDGER_TRUST }}
         run: |
           trap 'exit 1' INT TERM
-          (umask 077 && tr -d '\r' <<<"$SIGNING_KEY" >"$RUNNER_TEMP/key")
-          unset SIGNING_KEY
-          git config user.name certledger
-          git config user.email certledger@example.invalid
+          request=${MERGED:+$(git log -1 --format=%s "$MERGED" | sed -nE 's/^Merge pull request (#[0-9]+).*|.*\((#[0-9]+)\)$/\1\2/p')}
+          note=${TICKET:+$TICKET, }${request:+pull request $request, }$RUN
+          if [ -n "$NAME" ]; then
+            [[ $NAME != -* ]] || { echo "Give a name or a thumbprint, not an option."; exit 1; }
+            timeout 120 terraform init -input=false || echo "Going on without Terraform."
+            exec certledger revoke "$NAME" --now --reason "$REASON" --note="$note" --yes --push
+          fi
           terraform init -input=false
-          exec certledger apply --yes --commit --key "$RUNNER_TEMP/key" ${MASS:+"$MASS"} -- -lock-timeout=10m
-      - name: Revoke at once
-        if: inputs.revoke != ''
-        timeout-minutes: 180
-        env:
-          SIGNING_KEY: ${{ secrets.CERTLEDGER_SIGNING_KEY }}
-          NAME: ${{ inputs.revoke }}
-          REASON: ${{ inputs.reason }}
-          CERTLEDGER_TRUST: ${{ vars.CERTLEDGER_TRUST }}
-        run: |
-          trap 'exit 1' INT TERM
-          [[ $NAME != -* ]] || { echo "Give a name or a thumbprint, not an option."; exit 1; }
-          (umask 077 && tr -d '\r' <<<"$SIGNING_KEY" >"$RUNNER_TEMP/key")
-          unset SIGNING_KEY
-          git config user.name certledger
-          git config user.email certledger@example.invalid
-          timeout 120 terraform init -input=false || echo "Going on without Terraform."
-          exec certledger revoke "$NAME" --now --reason "$REASON" --yes --commit --key "$RUNNER_TEMP/key"
-      - name: Push the ledger
-        if: always() # A run that failed or was cancelled may have signed something too.
-        env:
-          CERTLEDGER_TRUST: ${{ vars.CERTLEDGER_TRUST }}
-        run: |
-          rm -f "$RUNNER_TEMP/key"
-          git ls-files -mz ':/*.toml' ':/*certledger.auto.tfvars*' | xargs -0r git commit -q -m "Keep what a stopped run signed" --
-          git reset -q --hard
-          # This push starts no run, which could displace one that waits for its turn.
-          [ -z "$(git rev-list origin/main..HEAD)" ] || git commit -q --amend -m "$(git log -1 --format=%B)" -m "[skip ci]"
-          raced=
-          for _ in 1 2 3; do
-            # Two runs that overlapped may each have left the other's revocation off the gateway.
-            git push origin HEAD:main && { [ -z "$raced" ] || certledger enforce; exit; }
-            git pull --rebase origin main || { certledger repair && git add -u && git -c core.editor=true rebase --continue; } || break
-            certledger verify || break
-            raced=true
-          done
-          git diff origin/main...main
-          echo "The change above was not pushed. Check the deploy key, and run this workflow again."
-          exit 1
+          exec certledger apply --note="$note" --yes --push ${MASS:+"$MASS"} -- -lock-timeout=10m
+      - &forget
+        name: Remove the keys
+        if: always()
+        run: rm -rf "$RUNNER_TEMP/private"
 
-  nightly:
-    if: github.event_name == 'schedule'
+  # It signs nothing, and has the keys only to see that they would work tonight.
+  check:
+    needs: deploy
+    if: always() && github.event_name == 'schedule'
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     environment: vpn
     permissions: *oidc
-    env: *azure
+    env: *clouds
     steps:
-      - *checkout
+      - uses: actions/checkout@v4
+        with:
+          ref: main
+          fetch-depth: 0
       - *certledger
       - *terraform
       - *login
-      - name: Check that the ledger, Terraform and the gateway agree
+      - *sign
+      - name: Check that everyone who should be out is out
         run: |
           status=0
           terraform init -input=false || status=$?
+          certledger check || status=$?
           if grep -qs '"type": "azurerm"' .terraform/terraform.tfstate; then
             certledger adopt --state-history --check || status=$?
           else
             echo "Old states were not read, since the backend is not azurerm."
           fi
-          certledger check-gateway || status=$?
-          certledger plan --check -- -lock=false || status=$?
           exit "$status"
+      - *forget

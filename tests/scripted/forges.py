@@ -28,6 +28,7 @@ class Event:
     in_parent: bool = False  # On GitLab, a member runs a fork's pipeline in the project itself.
     mass: bool = False
     revoke: str = ""
+    ticket: str = ""
 
     @property
     def is_review(self):
@@ -54,22 +55,23 @@ def evaluate(expression, name_pattern, value_of, **functions):
 
 
 class Forge:
-    """`machine` has no certledger and no credentials. `azure_login` is the ARM_* variables."""
+    """`machine` has no certledger and no credentials. `logins` are the variables for the gateways."""
 
-    def __init__(self, text, host, machine, ledger_id, signing_key, azure_login):
+    REVIEW_LOGIN = {}
+    PUSH_SECRET = "CERTLEDGER_PUSH_TOKEN"
+
+    def __init__(self, text, host, machine, ledger_id, signing_key, logins):
         self.pipeline, self.host, self.machine = yaml.safe_load(text), host, machine
-        self.ledger_id, self.signing_key, self.azure_login = ledger_id, signing_key, azure_login
+        self.ledger_id, self.signing_key, self.logins = ledger_id, signing_key, logins
         self.shows_plans = False
+        host.merge_message = self.MERGE_MESSAGE
         self.cancels_when = (
             None  # A function. Once it is true, the running script is cancelled, once.
         )
         self.numbers = itertools.count()
 
-    def run(self, event):
-        """The jobs that the event starts, by name, once they have ended."""
-        if event.kind == "push" and "[skip ci]" in self.host.bare.git("log", "-1", "main"):
-            return {}
-        return self.run_jobs(event)
+    def head(self, form):
+        return self.host.bare.git("log", "-1", f"--format={form}", "main")
 
     def variables(self, event):
         if event.from_fork and not event.in_parent:
@@ -82,14 +84,22 @@ class Forge:
             return {}
         assert not event.from_fork, "a fork's job asks for an environment"
         if environment == "vpn-review":
-            return self.azure_login
+            return self.stored(self.logins | self.REVIEW_LOGIN)
         assert environment == "vpn" and not event.is_review, "a branch asks for main's environment"
-        return self.azure_login | self.main_secrets()
+        return self.stored(self.logins | {"CERTLEDGER_SIGNING_KEY": self.signing_key}) | {
+            self.PUSH_SECRET: BOT_TOKEN
+        }
+
+    def stored(self, secrets):
+        """As a job gets them."""
+        return secrets
 
     def new_runner(self):
         runner = self.machine.at(f"runner-{next(self.numbers)}")
-        az = shutil.copytree(runner.env["AZURE_CONFIG_DIR"], runner / "az")
-        return runner.using(HOME=runner.at("home").path, AZURE_CONFIG_DIR=az)
+        if "AZURE_CONFIG_DIR" in runner.env:
+            az = shutil.copytree(runner.env["AZURE_CONFIG_DIR"], runner / "az")
+            runner = runner.using(AZURE_CONFIG_DIR=az)
+        return runner.using(HOME=runner.at("home").path)
 
     def check_out(self, runner, url, revision, is_deep, token=None):
         assert is_deep, "a shallow checkout has no history to check"
@@ -137,8 +147,8 @@ class Forge:
 
 
 class GitHub(Forge):
-    def main_secrets(self):
-        return {"CERTLEDGER_SIGNING_KEY": self.signing_key, "CERTLEDGER_DEPLOY_KEY": BOT_TOKEN}
+    MERGE_MESSAGE = "Merge pull request #7 from team/{branch}"
+    PUSH_SECRET = "CERTLEDGER_DEPLOY_KEY"
 
     def expand(self, value, context):
         if isinstance(value, dict):
@@ -155,7 +165,8 @@ class GitHub(Forge):
             expression, r"\w+(?:\.\w+)+", value_of, format=str.format, always=lambda: True
         )
 
-    def run_jobs(self, event):
+    def run(self, event):
+        """The jobs that the event starts, by name, once they have ended."""
         name = {
             "request": "pull_request",
             "queue": "merge_group",
@@ -173,6 +184,10 @@ class GitHub(Forge):
             if event.from_fork
             else PROJECT,
             "github.event.merge_group.base_sha": base if event.kind == "queue" else "",
+            "github.event.head_commit.committer.email": self.head("%ce") * (event.kind == "push"),
+            "github.sha": base,
+            "github.server_url": self.host.address,
+            "inputs.ticket": event.ticket,
             "github.run_id": next(self.numbers) + 1,
             "inputs.allow_mass_revoke": event.mass,
             "inputs.revoke": event.revoke,
@@ -182,7 +197,8 @@ class GitHub(Forge):
         }
         jobs = {}
         for key, job in self.pipeline["jobs"].items():
-            if self.value(job["if"], context) and ("needs" not in job or jobs[job["needs"]].passed):
+            waits = "needs" in job and "always()" not in job["if"]
+            if self.value(job["if"], context) and (not waits or jobs[job["needs"]].passed):
                 secrets = self.secrets(job.get("environment"), event)
                 own = context | {f"secrets.{key}": value for key, value in secrets.items()}
                 jobs[self.expand(job.get("name", key), own)] = self.run_job(job, event, own)
@@ -194,6 +210,7 @@ class GitHub(Forge):
         runner = runner.using(
             GITHUB_STEP_SUMMARY=summary,
             GITHUB_PATH=added,
+            GITHUB_ENV=runner.write("env", ""),
             GITHUB_SERVER_URL=self.host.address,
             RUNNER_TEMP=runner.path,
             **self.expand(self.pipeline["env"] | definition.get("env", {}), context),
@@ -229,8 +246,13 @@ class GitHub(Forge):
                 assert given["terraform_wrapper"] == "False" and given["terraform_version"]
                 added.write_text(f"{added.read_text()}{TOOLS / 'bin'}\n")
             else:
-                path = ":".join([runner.env["PATH"], *added.read_text().splitlines()])
-                place = runner.using(PATH=path, **self.expand(step.get("env", {}), context))
+                path = ":".join([*reversed(added.read_text().splitlines()), runner.env["PATH"]])
+                exported = (
+                    line.split("=", 1) for line in (runner / "env").read_text().splitlines()
+                )
+                place = runner.using(**dict(exported)).using(
+                    PATH=path, **self.expand(step.get("env", {}), context)
+                )
                 place = place.at(f"work/{defaults['working-directory']}")
                 self.run_script(job, place, *bash, step["run"])
         job.text += summary.read_text()
@@ -238,13 +260,18 @@ class GitHub(Forge):
 
 
 class GitLab(Forge):
-    def main_secrets(self):
-        # A variable of the type File is a path, and anyone on the runner may read the file.
-        key = self.machine.write("key-variable", self.signing_key)
-        key.chmod(0o666)
-        return {"CERTLEDGER_SIGNING_KEY": key, "CERTLEDGER_PUSH_TOKEN": BOT_TOKEN}
+    MERGE_MESSAGE = "Merge branch '{branch}' into 'main'\n\nSee merge request team/infra!7"
+    REVIEW_LOGIN = {"ARM_CLIENT_SECRET": "mock"}
 
-    def run_jobs(self, event):
+    def stored(self, secrets):
+        # A variable of the type File is a path, and anyone on the runner may read the file.
+        names = (name for name in secrets if name.endswith(("_KEY", "_HOSTS")))
+        files = {name: self.machine.write(name, secrets[name].rstrip("\n")) for name in names}
+        for file in files.values():
+            file.chmod(0o666)
+        return secrets | files
+
+    def run(self, event):
         origin = "a/fork" if event.from_fork else PROJECT
         project = PROJECT if event.in_parent else origin
         if project != PROJECT:
@@ -254,6 +281,10 @@ class GitLab(Forge):
         env |= {
             "REVOKE": event.revoke or env["REVOKE"]["value"],
             "REASON": env["REASON"]["value"],
+            "TICKET": event.ticket or env["TICKET"]["value"],
+            "CI_COMMIT_SHA": self.head("%H"),
+            "CI_COMMIT_AUTHOR": self.head("%an <%ae>"),
+            "CI_JOB_URL": f"{self.host.address}/{project}/-/jobs/1",
             "CI_PIPELINE_SOURCE": source,
             "CI_DEFAULT_BRANCH": "main",
             "CI_PROJECT_PATH": project,
@@ -301,9 +332,7 @@ class GitLab(Forge):
         bash = ["bash", "--noprofile", "-eo", "pipefail", "-c"]
         script = definition["before_script"] + definition["script"]
         self.run_script(job, work, *bash, "\n".join(script))
-        if "after_script" in definition:
-            assert work.env["AFTER_SCRIPT_IGNORE_ERRORS"] == "false"
-            self.run_script(job, work, *bash, "\n".join(definition["after_script"]))
+        self.run_script(job, work, *bash, "\n".join(definition["after_script"]))
         return job
 
     def cancel(self, shell):
@@ -311,16 +340,19 @@ class GitLab(Forge):
 
 
 class AzurePipelines(Forge):
-    def main_secrets(self):
-        key = " ".join(self.signing_key.splitlines())
-        return {"CERTLEDGER_SIGNING_KEY": key, "CERTLEDGER_PUSH_TOKEN": BOT_TOKEN}
+    MERGE_MESSAGE = "Merged PR 7: {branch}"
 
-    def run_jobs(self, event):
+    def stored(self, secrets):
+        return {name: " ".join(each.splitlines()) for name, each in secrets.items()}
+
+    def run(self, event):
         reason = {"push": "IndividualCI", "manual": "Manual", "schedule": "Schedule"}
         variables = self.variables(event) | self.pipeline["variables"]
         variables |= {
             "Build.Reason": reason.get(event.kind, "PullRequest"),
             "Build.SourceBranch": "refs/pull/1/merge" if event.is_review else "refs/heads/main",
+            "Build.SourceVersion": self.head("%H"),
+            "Build.BuildId": "1",
             "System.AccessToken": JOB_TOKEN,
             "System.OidcRequestUri": f"{self.host.address}/oidc",
             "System.PullRequest.IsFork": str(event.from_fork),
@@ -332,6 +364,7 @@ class AzurePipelines(Forge):
         parameters = {each["name"]: each["default"] for each in self.pipeline["parameters"]}
         parameters["allowMassRevoke"] = str(event.mass)
         parameters["revoke"] = event.revoke or parameters["revoke"]
+        parameters["ticket"] = event.ticket or parameters["ticket"]
 
         def value(expression):
             return evaluate(
@@ -344,6 +377,7 @@ class AzurePipelines(Forge):
                 lower=str.lower,
                 replace=str.replace,
                 succeeded=lambda: all(job.passed for job in jobs.values()),
+                succeededOrFailed=lambda: True,
             )
 
         for item in self.pipeline["stages"]:
@@ -367,16 +401,16 @@ class AzurePipelines(Forge):
         runner, job = self.new_runner(), Job()
         # A secret reaches a script only where the step asks for it.
         env = {
-            name.upper().replace(".", "_"): each
+            name.upper().replace(".", "_"): expand(each)
             for name, each in variables.items()
             if not name.endswith(("_SECRET", "_KEY", "_TOKEN", "AccessToken"))
         }
         runner = runner.using(AGENT_TEMPDIRECTORY=runner.path, **env)
         for step in definition["steps"]:
             if "checkout" in step:
-                assert not step.get("persistCredentials")
+                token = JOB_TOKEN if step.get("persistCredentials") else None
                 url, revision = self.host.url(), self.revision(event)
-                self.check_out(runner, url, revision, step["fetchDepth"] == 0)
+                self.check_out(runner, url, revision, step["fetchDepth"] == 0, token)
             elif step.get("task") == "TerraformInstaller@1":
                 runner = runner.using(PATH=f"{runner.env['PATH']}:{TOOLS / 'bin'}")
             elif step.get("task") == "AzureCLI@2":

@@ -71,6 +71,7 @@ class GitHost:
 
     def __init__(self, world, first_clone, downloads):
         self.place, self.token_has_expired, self.is_private = world.at("host"), False, False
+        self.merge_message = "Merge {branch}"
         self.downloads = {path.name: path for path in downloads}
         self.bare = Place(self.place / f"{PROJECT}.git", world.env)
         world.git("clone", "-q", "--bare", first_clone.path, self.bare.path)
@@ -96,7 +97,9 @@ class GitHost:
         """Merges as a forge does, in a bare repository, where merge=union does not apply."""
         tree = self.bare.git("merge-tree", "--write-tree", "main", branch)
         parents = ["-p", "main"] + ([] if squash else ["-p", branch])
-        commit = self.bare.git("commit-tree", tree, *parents, "-m", f"Merge {branch}")
+        commit = self.bare.git(
+            "commit-tree", tree, *parents, "-m", self.merge_message.format(branch=branch)
+        )
         self.bare.git("update-ref", "refs/pull/merge", commit)
         return commit
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import threading
 import zipfile
@@ -165,21 +166,24 @@ def test_a_week(crew):
         return True
 
     gateway.may_update = merge_once
-    assert "rejected" in crew.run("push")["deploy"]
+    crew.run("push")
     crew.assert_settled()
+    assert re.search("(pull|merge) request [#!]?7, ", str(vpn.log("fay")))
     assert "hal" in vpn.cl("signer", "list").out and len(crew.azure.revoked()) == 2
 
-    # Wednesday: everyone renews, the gateway's update fails, and so does the push.
+    # Wednesday: everyone renews, the gateway's update fails, and main refuses the push.
     crew.start("renewal")
     crew.set_users(dict.fromkeys(crew.users(), 2))
     crew.propose()
     host.merge("renewal")
     gateway.may_update, host.token_has_expired = (lambda: False), True
     log = crew.run("push", failing=["deploy"])["deploy"]
-    assert "GatewayUpdateFailed" in log and "was not pushed" in log
+    assert "GatewayUpdateFailed" in log and "certledger/records" in log
     gateway.may_update, host.token_has_expired = (lambda: True), False
-    assert "alice" in crew.run("schedule", failing=["nightly"])["nightly"]
-    crew.run("manual")
+    host.merge("certledger/records")
+    # That night's run finishes the job, and then checks it.
+    night = crew.run("schedule")
+    assert len(night) == 2 and "Old states were not read" in night["check"]
     crew.assert_settled()
     assert len(crew.azure.revoked()) == 7
 
@@ -194,17 +198,9 @@ def test_a_week(crew):
     stolen = crew.held()["carol"]
     crew.run("push")
     crew.assert_settled(stolen)
-    ((name, log),) = crew.run("schedule").items()
-    assert name == "nightly" and "Old states were not read" in log
 
-    # The bot's own push starts no job, which could displace one that waits for its turn.
-    assert crew.run("push") == {}
-
-    if crew.kind == "github":
-        # Someone takes a revocation off the gateway by hand. Friday's deployment puts it back.
-        clients = crew.azure.gateway()["properties"]["vpnClientConfiguration"]
-        clients["vpnClientRevokedCertificates"].pop()
-        assert "missing-revocation" in crew.run("schedule", failing=["nightly"])["nightly"]
+    # The bot's own push deploys nothing. If it did, a failure that is recorded would never end.
+    assert "Terraform" not in "".join(crew.run("push").values())
 
     # Friday: all but alice go. That takes the switch.
     crew.start("closing")
@@ -223,14 +219,13 @@ def test_a_week(crew):
         vpn.write(".certledger.toml", f"{settings}limit = {len(crew.azure.revoked()) + 1}\n")
         crew.propose()
         host.merge("limit")
-        log = crew.run("schedule", failing=["nightly"])["nightly"]
-        assert "near-limit" in log and "not-applied" not in log
+        assert "near-limit" in crew.run("schedule", failing=["check"])["check"]
 
 
 @pytest.mark.slow_terraform
 def test_a_bad_day(crew):
     vpn, host, gateway = crew.vpn, crew.host, crew.azure.server
-    crew.forge.azure_login["ARM_CLIENT_SECRET"] = "mock"
+    crew.forge.logins["ARM_CLIENT_SECRET"] = "-starts-with-a-dash"
     crew.run("push")
     first = crew.held()
 
@@ -258,10 +253,24 @@ def test_a_bad_day(crew):
     crew.propose()
     host.merge("broken")
     # The job fails, since it could not look for more of carol's certificates in the state.
-    assert list(crew.run("manual", revoke="carol", failing=["urgent"])) == ["urgent"]
+    # Its login runs out during the gateway's update.
+    logins = []
+
+    def let_an_hour_pass():
+        crew.azure.tokens.issued.clear()
+        logins.extend(crew.forge.machine.path.glob("runner-*/**/az.login"))
+        os.utime(logins[0], (0, 0))
+        return True
+
+    gateway.may_update, before = let_an_hour_pass, crew.azure.logins
+    crew.azure.connect("carol")
+    urgent = crew.run("manual", revoke="carol", ticket="SEC-1 $HOME", failing=["urgent"])
+    assert list(urgent) == ["urgent"]
+    assert crew.azure.connected() == [] and crew.azure.logins == before + 2
     crew.pull()
     assert set(crew.azure.revoked()) == vpn.emitted() == {first["bob"], first["carol"]}
     assert vpn.listed()[first["carol"]]["reason"] == "keyCompromise"
+    assert "SEC-1" in str(vpn.log("carol"))
     assert crew.queues["deploy"] not in (None, crew.queues["urgent"])
     assert not list(crew.forge.machine.path.glob("runner-*/**/key"))
 
@@ -287,8 +296,8 @@ def test_the_nightly_job_finds_who_came_and_went(crew, world):
         crew.pull()
         for users in (crew.users() | {"zoe": 1}, crew.users()):
             vpn.run("terraform", "apply", "-auto-approve", "-var", f"users={json.dumps(users)}")
-        log = crew.run("schedule", failing=["nightly"])["nightly"]
-        assert "slipped-through" in log and "zoe" in log and "not-applied" not in log
+        log = crew.run("schedule", failing=["check"])["check"]
+        assert "slipped-through" in log and "zoe" in log
 
 
 def test_every_review_checks_the_ledger(crew):
@@ -324,7 +333,7 @@ def test_a_deployment_may_take_as_long_as_a_new_gateway(world, kind):
     pipeline = yaml.safe_load(world.cl("scaffold", kind).out)
     (job,) = (job for job in jobs_in(pipeline) if "exec certledger apply" in str(job))
     (limit,) = (str(value) for key, value in job.items() if key.startswith("timeout"))
-    assert int(limit.removesuffix("m")) > 90
+    assert 90 < int(limit.removesuffix("m")) < (180 if kind == "gitlab" else 360)
 
 
 def test_actionlint(world):
