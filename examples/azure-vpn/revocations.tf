@@ -11,6 +11,7 @@ module "revocations" {
   ledger_file  = "${path.root}/ledger.toml"
   certificates = local.certledger_certificates
   live_list    = local.certledger_live_list
+  latest_lists = local.certledger_latest_lists
 }
 
 # After you add a block of certificates, run `certledger adopt --write`.
@@ -23,6 +24,8 @@ locals {
   certledger_live_list = flatten([
     [for gateway in data.azurerm_virtual_network_gateway.certledger_vpn : flatten(gateway.vpn_client_configuration[*].revoked_certificate)],
   ])
+
+  certledger_latest_lists = [for gateway in data.azurerm_virtual_network_gateway.certledger_vpn_again : flatten(gateway.vpn_client_configuration[*].revoked_certificate)]
 }
 
 # It is looked for first, since its data source fails before it exists.
@@ -41,4 +44,15 @@ data "azurerm_virtual_network_gateway" "certledger_vpn" {
 
   name                = each.value
   resource_group_name = split("/", each.key)[4]
+}
+
+# If its list is to change, timestamp() puts this read off until the apply.
+data "azurerm_virtual_network_gateway" "certledger_vpn_again" {
+  for_each = data.azurerm_virtual_network_gateway.certledger_vpn
+
+  name = anytrue([
+    length(flatten(each.value.vpn_client_configuration[*].root_certificate)) == 0,
+    join(" ", sort(flatten(each.value.vpn_client_configuration[*].revoked_certificate)[*].thumbprint)) == module.revocations.planned_thumbprints,
+  ]) ? each.value.name : "${each.value.name}${substr(timestamp(), 0, 0)}"
+  resource_group_name = each.value.resource_group_name
 }

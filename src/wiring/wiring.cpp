@@ -336,8 +336,9 @@ class Wirer {
       if (!wiring_.module_folder) sources_.set(call_, "source", "\"./revocations\"");
       if (gives_certificates() && !contains(call_->attribute("certificates"), certificates_name))
         sources_.set(call_, "certificates", std::string("local.") + certificates_name);
-      if (reads_live && !call_.find("live_list"))
-        sources_.set(call_, "live_list", std::string("local.") + live_list_name);
+      for (const auto& input : reads_live ? live_inputs() : Strings()) {
+        if (!call_.find(input)) sources_.set(call_, input, "local.certledger_" + input);
+      }
       // It puts the module's reads off until the apply, so that no plan shows the list.
       if (const auto waits = call_.find("depends_on")) sources_.remove(waits);
     }
@@ -354,14 +355,8 @@ class Wirer {
     define(root_folder,
            locals_block(gateways_name, "The gateways, whose live lists the module keeps.",
                         combined("concat", exports.gateways, "[]")));
-    Strings entries;
-    for (const auto& [kind, provider] : readers_) {
-      const auto readers = live_readers(*kind, provider);
-      for (const auto& block : readers.blocks) define(root_folder, block);
-      entries.push_back(readers.entries);
-    }
-    define(root_folder, locals_block(live_list_name, "What they list now.",
-                                     "flatten([\n  " + join(entries, ",\n  ") + ",\n])"));
+    for (const auto& block : live_blocks(readers_, call_ ? call_->labels.front() : "revocations"))
+      define(root_folder, block);
   }
 
   Sources& sources_;

@@ -24,6 +24,50 @@ std::string blocks_of(const GatewayKind& kind, const char* gateway, const char* 
 
 std::string one_level_in(const std::string& text) { return replace_all(text, "\n", "\n  "); }
 
+// The gateway is named by strings, since a reference to its resource would be a cycle. And it is
+// looked for first, since its data source fails before it exists.
+std::string first_read_block(const GatewayKind& kind, const std::string& name,
+                             const std::string& provider_line) {
+  return fmt::format(R"(data "{0}" "{1}" {{
+{2}  for_each = {{
+    for found in data.azurerm_resources.{1}.resources : found.id => found.name
+    if anytrue([
+      for ours in local.{4} :
+      endswith(lower(found.id), lower("/${{ours.resource_group_name}}/providers/{3}/${{ours.name}}"))
+    ])
+  }}
+
+  name                = each.value
+  resource_group_name = split("/", each.key)[4]
+}}
+)",
+                     kind.type, name, provider_line, kind.azure_type, gateways_name);
+}
+
+// A read that always waited for the apply would leave no plan empty. A gateway without roots may
+// never be given the list.
+std::string second_read_block(const GatewayKind& kind, const std::string& name,
+                              const std::string& provider_line, const std::string& call) {
+  return fmt::format(R"(# If its list is to change, timestamp() puts this read off until the apply.
+data "{0}" "{1}_again" {{
+{2}  for_each = data.{0}.{1}
+
+  name = anytrue([
+    length({3}) == 0,
+    join(" ", sort({4}[*].thumbprint)) == module.{5}.planned_thumbprints,
+  ]) ? each.value.name : "${{each.value.name}}${{substr(timestamp(), 0, 0)}}"
+  resource_group_name = each.value.resource_group_name
+}}
+)",
+                     kind.type, name, provider_line, blocks_of(kind, "each.value", kind.roots),
+                     blocks_of(kind, "each.value", kind.entries), call);
+}
+
+std::string entries_read_by(const GatewayKind& kind, const std::string& name) {
+  return fmt::format("[for gateway in data.{}.{} : {}]", kind.type, name,
+                     blocks_of(kind, "gateway", kind.entries));
+}
+
 }  // namespace
 
 const GatewayKind* gateway_kind(std::string_view type) {
@@ -61,6 +105,9 @@ std::string list_variable_block(const std::string& name) {
 }
 
 std::string module_call_block(const std::string& ledger_file, bool with_live_list) {
+  std::string live;
+  for (const auto& input : with_live_list ? live_inputs() : Strings())
+    live += fmt::format("  {0:12} = local.certledger_{0}\n", input);
   return fmt::format(
       R"(module "revocations" {{
   source       = "./revocations"
@@ -69,8 +116,7 @@ std::string module_call_block(const std::string& ledger_file, bool with_live_lis
   certificates = local.{}
 {}}}
 )",
-      ledger_file, certificates_name,
-      with_live_list ? fmt::format("  live_list    = local.{}\n", live_list_name) : "");
+      ledger_file, certificates_name, live);
 }
 
 std::string output_block(const char* name, const char* description, const std::string& value) {
@@ -112,32 +158,31 @@ std::string postcondition_block(const GatewayKind& kind, const std::string& list
                      blocks_of(kind, "self", kind.entries));
 }
 
-// The gateway is named by strings, since a reference to its resource would be a cycle. And it is
-// looked for first, since its data source fails before it exists.
-LiveReaders live_readers(const GatewayKind& kind, const std::string& provider) {
-  const auto alias = provider.substr(std::min(provider.find('.'), provider.size()));
-  const auto name = replace_all(
-      fmt::format("certledger_{}{}", *kind.holder == '\0' ? "virtual_wan" : "vpn", alias), ".",
-      "_");
-  const auto choice = alias.empty() ? "" : "  provider = " + provider + "\n\n";
-  return {{fmt::format("data \"azurerm_resources\" \"{}\" {{\n{}  type = \"{}\"\n}}\n", name,
-                       choice, kind.azure_type),
-           fmt::format(R"(data "{0}" "{1}" {{
-{2}  for_each = {{
-    for found in data.azurerm_resources.{1}.resources : found.id => found.name
-    if anytrue([
-      for ours in local.{4} :
-      endswith(lower(found.id), lower("/${{ours.resource_group_name}}/providers/{3}/${{ours.name}}"))
-    ])
-  }}
+Strings live_inputs() { return {"live_list", "latest_lists"}; }
 
-  name                = each.value
-  resource_group_name = split("/", each.key)[4]
-}}
-)",
-                       kind.type, name, choice, kind.azure_type, gateways_name)},
-          fmt::format("[for gateway in data.{}.{} : {}]", kind.type, name,
-                      blocks_of(kind, "gateway", kind.entries))};
+Strings live_blocks(const LiveReaders& readers, const std::string& call) {
+  Strings blocks;
+  Strings at_plan;
+  Strings at_apply;
+  for (const auto& [kind, provider] : readers) {
+    const auto alias = provider.substr(std::min(provider.find('.'), provider.size()));
+    const auto name = replace_all(
+        fmt::format("certledger_{}{}", *kind->holder == '\0' ? "virtual_wan" : "vpn", alias), ".",
+        "_");
+    const auto choice = alias.empty() ? "" : "  provider = " + provider + "\n\n";
+    blocks.push_back(fmt::format("data \"azurerm_resources\" \"{}\" {{\n{}  type = \"{}\"\n}}\n",
+                                 name, choice, kind->azure_type));
+    blocks.push_back(first_read_block(*kind, name, choice));
+    blocks.push_back(second_read_block(*kind, name, choice, call));
+    at_plan.push_back(entries_read_by(*kind, name));
+    at_apply.push_back(entries_read_by(*kind, name + "_again"));
+  }
+  blocks.push_back(locals_block("certledger_live_list", "What they list now.",
+                                "flatten([\n  " + join(at_plan, ",\n  ") + ",\n])"));
+  blocks.push_back(locals_block("certledger_latest_lists",
+                                "What they list just before Terraform writes to them.",
+                                combined("concat", at_apply, "[]")));
+  return blocks;
 }
 
 }  // namespace certledger::wiring

@@ -2,8 +2,10 @@
 // written anew when the configuration has changed.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -21,7 +23,6 @@ const GatewayKind* gateway_kind(std::string_view type);
 
 constexpr const char* certificates_name = "certledger_certificates";
 constexpr const char* gateways_name = "certledger_gateways";
-constexpr const char* live_list_name = "certledger_live_list";
 constexpr const char* passed_list_name = "certledger_revoked";
 
 std::string hcl_string(std::string_view text);
@@ -39,11 +40,11 @@ std::string entries_block(const GatewayKind& kind, const std::string& list);
 std::string azapi_entries(const std::string& list);
 std::string postcondition_block(const GatewayKind& kind, const std::string& list);
 
-// The data sources that read the live gateways of one kind. `provider` is the root module's.
-struct LiveReaders {
-  Strings blocks;
-  std::string entries;  // An expression, for nested lists of them.
-};
-LiveReaders live_readers(const GatewayKind& kind, const std::string& provider);
+// The module's inputs that take the live gateways' entries. The local certledger_INPUT feeds each.
+Strings live_inputs();
+// Each kind of gateway, with each of the root module's providers through which one is reached.
+using LiveReaders = std::set<std::pair<const GatewayKind*, std::string>>;
+// Those locals, and the data sources behind them. `call` is the name of the module's call.
+Strings live_blocks(const LiveReaders& readers, const std::string& call);
 
 }  // namespace certledger::wiring

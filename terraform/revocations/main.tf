@@ -61,6 +61,12 @@ variable "live_list" {
   default     = null
 }
 
+variable "latest_lists" {
+  description = "Each gateway's entries, read again during the apply if they differ from planned_thumbprints. Without it, a saved plan can shorten the list."
+  type        = list(list(object({ name = string, thumbprint = string })))
+  default     = null
+}
+
 variable "allow_mass_revoke" {
   description = "Set it for the one apply that really removes most or all certificates."
   type        = bool
@@ -150,12 +156,19 @@ locals {
   }
 
   only_on_gateway = setsubtract(local.kept, concat(local.from_ledger, local.with.spared))
+
+  # The plan decided what stays of the entries that it saw, and would overwrite any others.
+  latest = [
+    for entry in flatten(var.latest_lists == null ? [] : var.latest_lists) :
+    upper(replace(entry.thumbprint, "/[^[:xdigit:]]/", ""))
+  ]
+  listed_since_plan = setsubtract([for thumbprint in local.latest : thumbprint if length(thumbprint) == 40], setunion(keys(local.live), local.listed))
 }
 
 check "live_list" {
   assert {
-    condition     = var.live_list != null
-    error_message = "The module is not given live_list, so a plain apply can take a revocation off the gateway. Run `certledger adopt --write` to upgrade the wiring."
+    condition     = var.certledger.records_new ? true : var.live_list != null && var.latest_lists != null
+    error_message = "The module is not given live_list and latest_lists, so a plain apply can take a revocation off the gateway. Run `certledger adopt --write` to upgrade the wiring. If that cannot read the gateway, deploy with `certledger apply`."
   }
 
   assert {
@@ -361,6 +374,12 @@ check "recorded" {
   }
 }
 
+# The list itself waits for latest_lists, so the read of that cannot ask it what is planned.
+output "planned_thumbprints" {
+  description = "Only for the read of latest_lists: the list's thumbprints, unchecked, sorted and joined by spaces."
+  value       = join(" ", sort(local.listed))
+}
+
 output "revoked_certificates" {
   description = "The gateway's list: objects with a name and a thumbprint, sorted by name."
   value       = [for name, thumbprint in local.by_name : { name = name, thumbprint = thumbprint }]
@@ -390,6 +409,11 @@ output "revoked_certificates" {
   precondition {
     condition     = terraform.applying || var.certledger.permit == "" || local.has_permit
     error_message = "Only `certledger apply --unlist THUMBPRINT` can take a thumbprint off the list, and its TMPDIR must be outside every repository. Write the list's file again with `certledger tfvars --shape module`."
+  }
+
+  precondition {
+    condition     = length(local.listed_since_plan) == 0
+    error_message = "The gateway has listed ${join(", ", local.listed_since_plan)} since this plan was made, and the plan would take that off again. The gateway was left alone, so whoever this plan removes can still connect. Plan and apply again now."
   }
 
   precondition {

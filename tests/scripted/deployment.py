@@ -59,6 +59,7 @@ module "revocations" {
   ledger_file       = var.ledger_file
   allow_mass_revoke = var.allow_mass_revoke
   live_list         = jsondecode(coalesce(var.live_list, "null"))
+  latest_lists      = []
   certificates = sensitive(var.certificates != null ? var.certificates : tomap({
     for name, c in tls_locally_signed_cert.user : name => c.cert_pem
   }))

@@ -1,12 +1,14 @@
 """Plain applies from any wired commit, under Terraform and OpenTofu, with the real azurerm provider.
 
-The gateway's list loses no entry, except one that was made in the portal after a plan was saved.
+The gateway's list loses no entry, except one that was made in the portal after a plan was saved
+that changes the gateway's clients, and not its list.
 A whole apply that succeeds lists what its commit revokes, and what it recorded that has gone since.
 No apply that succeeds lists a certificate that stays, and each failure is one that the manual has.
 """
 
 import json
 import random
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -26,7 +28,7 @@ REFUSALS = (
     "An earlier apply listed",
     "so destroying it would not revoke it",
     "This would revoke",
-    "has recorded a certificate since this plan was made",
+    "since this plan was made",
 )
 
 
@@ -178,11 +180,16 @@ class Walk:
         self.portal()
         if not self.terraform("plan", "-out=plan.bin"):
             return
+        changes_list = re.search("[-+~] revoked_certificate", self.last.text)
         late = [self.portal()] if self.dice.random() < 0.5 else []
         if self.dice.random() < 0.5:
             self.place.git("checkout", "-q", "main")
         # OpenTofu refuses a saved plan if a variables file has changed.
-        self.apply("plan.bin", may_lose=late, may_say=["Mismatch between input and plan variable"])
+        self.apply(
+            "plan.bin",
+            may_lose=[] if changes_list else late,
+            may_say=["Mismatch between input and plan variable"],
+        )
 
     def take(self, step, age):
         print(f"{step.__name__}, {age} commits back, with {len(self.listed)} listed")
