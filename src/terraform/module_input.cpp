@@ -64,6 +64,7 @@ std::string certificates_text(const ModuleInput& input, bool hcl) {
     fields.set("status", string_literal(status_name(record.status)))
         .set("key", string_literal(record.key));
     if (!record.path.empty()) fields.set("path", string_literal(record.path));
+    if (record.twin) fields.set("twin", string_literal(record.twin->hex()));
     fields.set("entries", std::to_string(record.entries))
         .set("expires", string_literal(record.expires ? record.expires->text() : ""))
         .set("name", string_literal(record.name));

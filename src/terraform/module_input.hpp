@@ -49,6 +49,9 @@ struct ModuleRecord {
   ModuleStatus status = ModuleStatus::active;
   std::string key;  // Its instance_key(). Empty if it was never seen in Terraform.
   std::string path;
+  // Its second thumbprint, which the module lists with the first. It has no record of its own, and
+  // must stand in an entry of the ledger that names the first.
+  std::optional<Thumbprint> twin;
   std::size_t entries = 0;      // How many in the ledger file add, revoke or prune it.
   std::optional<Time> expires;  // Only a date that the mass guard may rely on.
 };

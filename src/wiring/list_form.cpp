@@ -66,6 +66,18 @@ std::optional<terraform::JsonDocument> parse_variables(std::string text) {
   return terraform::JsonDocument::parse(text);
 }
 
+std::set<Thumbprint> thumbprints_of(std::string_view key, terraform::Node record) {
+  std::vector texts{key};
+  if (record["twins"].kind() == terraform::Node::Kind::array) {
+    for (const auto twin : record["twins"].items("twins")) texts.push_back(twin.text());
+  }
+  std::set<Thumbprint> thumbprints;
+  for (const auto text : texts) {
+    if (const auto thumbprint = Thumbprint::parse(text)) thumbprints.insert(*thumbprint);
+  }
+  return thumbprints;
+}
+
 // Notes what one variable lists. Returns its form if it is a list in one of our shapes.
 std::optional<ListForm> read_list(terraform::Node value, Variables& into) {
   if (value["ledger_id"].exists() && value["retirements"].exists()) {
@@ -79,11 +91,10 @@ std::optional<ListForm> read_list(terraform::Node value, Variables& into) {
     into.records += into.ledger_id + plain(value["retirements"]);
     for (const auto& [key, record] : value["certificates"].fields()) {
       into.records += key;
-      for (const char* field : {"status", "key", "entries", "expires", "name"})
+      for (const char* field : {"status", "key", "twins", "entries", "expires", "name"})
         into.records += " " + plain(record[field]);
-      const auto thumbprint = Thumbprint::parse(key);
-      if (thumbprint && terraform::is_listed_status(record["status"].text()))
-        into.listed.insert(*thumbprint);
+      if (terraform::is_listed_status(record["status"].text()))
+        into.listed.merge(thumbprints_of(key, record));
     }
     return ListForm{.shape = terraform::Shape::module};
   }

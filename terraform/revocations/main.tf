@@ -32,6 +32,7 @@ variable "certledger" {
       status  = string
       key     = string
       path    = optional(string, "")
+      twins   = optional(list(string), [])
       entries = number
       expires = string
     }))
@@ -90,6 +91,14 @@ locals {
     status => [for thumbprint, record in local.records : thumbprint if record.status == status]
   }
 
+  # An ECDSA signature has two forms, so such a certificate has a second thumbprint. It goes on and
+  # comes off the list with the first, unless it has a record of its own.
+  twins = {
+    for thumbprint, record in local.records :
+    thumbprint => [for twin in record.twins : twin if !can(local.records[twin])] if length(record.twins) > 0
+  }
+  twin_of = transpose(local.twins)
+
   # A record's key is RESOURCE-NAME.KEY, and `certificates` may leave the first part out. Its path
   # also names the modules on the way.
   has_key = { for key in nonsensitive(keys(sensitive(var.certificates))) : key => true }
@@ -133,29 +142,44 @@ locals {
     ]),
     false,
   )
-  unlisted = var.certledger.permit == "" ? [] : concat(tolist(var.certledger.unlist), local.with.spared)
+  unlisted   = var.certledger.permit == "" ? [] : concat(tolist(var.certledger.unlist), local.with.spared)
+  coming_off = concat(local.with.off, local.unlisted)
 
   # An entry that is not 40 hex digits revokes nothing.
-  kept    = setsubtract([for thumbprint in keys(local.live) : thumbprint if length(thumbprint) == 40], concat(local.with.off, local.unlisted))
+  kept = setsubtract(
+    [for thumbprint in keys(local.live) : thumbprint if length(thumbprint) == 40],
+    flatten([for thumbprint in local.coming_off : concat([thumbprint], lookup(local.twins, thumbprint, []))]),
+  )
   dropped = setintersection(keys(local.live), local.with.off)
+  dropped_twins = flatten([
+    for thumbprint in local.with.off :
+    [for twin in lookup(local.twins, thumbprint, []) : { of = thumbprint, twin = twin } if can(local.live[twin])]
+  ])
 
   # What is kept needs no look at the certificates, which may be unknown.
   unkept = setsubtract(local.with.active, local.kept)
-  listed = setunion(
+  refused = setunion(
     local.kept, local.with.revoked, local.with.listed, local.cut_short,
     [for thumbprint in local.unkept : thumbprint if !local.is_held[thumbprint]],
   )
+  listed = setunion(local.refused, flatten([for thumbprint in local.refused : lookup(local.twins, thumbprint, [])]))
 
   # An entry keeps its name, or the gateway would be updated for nothing. Two gateways may have
   # given one name to different certificates.
-  name_of   = { for thumbprint in local.listed : thumbprint => try(local.live[thumbprint][0], local.records[thumbprint].name) }
+  name_of = {
+    for thumbprint in local.listed : thumbprint => try(
+      local.live[thumbprint][0],
+      local.records[thumbprint].name,
+      "${substr(local.records[local.twin_of[thumbprint][0]].name, 0, 67)}-${substr(thumbprint, 0, 12)}",
+    )
+  }
   namesakes = { for thumbprint, name in local.name_of : lower(name) => thumbprint... }
   by_name = {
     for thumbprint, name in local.name_of :
     (length(local.namesakes[lower(name)]) == 1 ? name : "${substr(name, 0, 39)}-${thumbprint}") => thumbprint
   }
 
-  only_on_gateway = setsubtract(local.kept, concat(local.from_ledger, local.with.spared))
+  only_on_gateway = setsubtract(local.kept, concat(local.from_ledger, local.with.spared, keys(local.twin_of)))
 
   # The plan decided what stays of the entries that it saw, and would overwrite any others.
   latest = [
@@ -209,11 +233,20 @@ locals {
   # Recorded after the plan was made, and so not listed by it, although it destroys them.
   overlooked = setsubtract(keys(local.entries), concat(keys(local.records), local.held_thumbprints, keys(local.live)))
 
-  # The variable alone cannot take an entry off the gateway.
-  unfounded = [
-    for thumbprint in local.dropped : thumbprint
-    if !contains(try(local.entries[thumbprint], []), "prune") && !(local.retirements > 0 && contains(try(local.entries[thumbprint], []), "revoke"))
-  ]
+  # The variable alone cannot take an entry off the gateway, nor pass one off as a twin.
+  unfounded = concat(
+    [
+      for thumbprint in setunion(local.dropped, local.dropped_twins[*].of) : thumbprint
+      if !contains(try(local.entries[thumbprint], []), "prune") && !(local.retirements > 0 && contains(try(local.entries[thumbprint], []), "revoke"))
+    ],
+    [
+      for each in local.dropped_twins : each.twin
+      if !anytrue([
+        for entry in split("\r", replace(replace(local.ledger, "\r", ""), "/(?m)^[ \\t]*\\[\\s*entry\\s*\\.[^.\\]]*\\]/", "\r")) :
+        strcontains(entry, each.of) && strcontains(entry, each.twin)
+      ])
+    ],
+  )
 }
 
 resource "terraform_data" "ledger_id" {
