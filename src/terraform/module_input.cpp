@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "terraform/address.hpp"
 
@@ -28,6 +29,12 @@ std::string string_literal(std::string_view text) {
   return result + '"';
 }
 
+std::string list_literal(const std::set<Thumbprint>& thumbprints) {
+  Strings items;
+  for (const auto& each : thumbprints) items.push_back(string_literal(each.hex()));
+  return "[" + join(items, ", ") + "]";
+}
+
 // Json is not used here, since its objects take quadratic time to fill.
 class ObjectWriter {
  public:
@@ -38,10 +45,18 @@ class ObjectWriter {
   ObjectWriter& set(std::string_view key, std::string_view value) {
     const bool is_block = contains(value, "\n");
     const auto name = hcl_ && !Thumbprint::parse(key) ? std::string(key) : string_literal(key);
-    lines_.push_back(fmt::format("{}  {:{}}{} {}", indent_, name,
+    lines_.push_back(fmt::format("{}{}  {:{}}{} {}", std::exchange(gap_, {}), indent_, name,
                                  hcl_ && !is_block ? key_width_ : 0, hcl_ ? " =" : ":", value));
     return *this;
   }
+
+  ObjectWriter& set(std::string_view key, const EntryCount& entries) {
+    set(key, std::to_string(entries.count));
+    return entries.count == 0 ? *this : set("mark", fmt::format("\"{:08x}\"", entries.mark));
+  }
+
+  // Before the next key.
+  void skip_lines(std::size_t count) { gap_.assign(count, '\n'); }
 
   [[nodiscard]] std::string text() const {
     if (lines_.empty()) return "{}";
@@ -53,23 +68,38 @@ class ObjectWriter {
   std::string indent_;
   std::size_t key_width_;
   Strings lines_;
+  std::string gap_;
 };
 
 // The name comes last, so that the lines which change stand between two that are unique. Otherwise
 // git can take one certificate's lines for its neighbour's, and see a conflict.
+std::string record_text(const ModuleRecord& record, bool hcl) {
+  ObjectWriter fields(hcl, 2, std::string_view("entries").size());
+  fields.set("status", string_literal(status_name(record.status)))
+      .set("key", string_literal(record.key));
+  if (!record.path.empty()) fields.set("path", string_literal(record.path));
+  if (!record.twins.empty()) fields.set("twins", list_literal(record.twins));
+  return fields.set("entries", record.entries)
+      .set("expires", string_literal(record.expires ? record.expires->text() : ""))
+      .set("name", string_literal(record.name))
+      .text();
+}
+
 std::string certificates_text(const ModuleInput& input, bool hcl) {
+  constexpr std::size_t last_place = 256;
   ObjectWriter all(hcl, 1);
+  std::size_t skipped = 0;
+  const auto write = [&](const Thumbprint& thumbprint, std::size_t place) {
+    all.skip_lines(place - skipped);
+    skipped = place;
+    all.set(thumbprint.hex(), record_text(input.certificates.at(thumbprint), hcl));
+  };
   for (const auto& [thumbprint, record] : input.certificates) {
-    ObjectWriter fields(hcl, 2, std::string_view("entries").size());
-    fields.set("status", string_literal(status_name(record.status)))
-        .set("key", string_literal(record.key));
-    if (!record.path.empty()) fields.set("path", string_literal(record.path));
-    if (record.twin) fields.set("twin", string_literal(record.twin->hex()));
-    fields.set("entries", std::to_string(record.entries))
-        .set("expires", string_literal(record.expires ? record.expires->text() : ""))
-        .set("name", string_literal(record.name));
-    all.set(thumbprint.hex(), fields.text());
+    // Without a last one to follow them, new ones must conflict rather than lack a comma.
+    const auto place = input.first ? static_cast<unsigned char>(thumbprint.bytes().front()) : 0U;
+    if (thumbprint != input.first) write(thumbprint, place);
   }
+  if (input.first) write(*input.first, last_place);
   return all.text();
 }
 
@@ -82,12 +112,10 @@ std::string value_text(const ModuleInput& input, bool hcl) {
   if (input.options.allow_mass_revoke) value.set("allow_mass_revoke", "true");
   if (input.options.records_new) value.set("records_new", "true");
   if (!input.options.permit.empty()) {
-    Strings unlist;
-    for (const auto& each : input.options.unlist) unlist.push_back(string_literal(each.hex()));
-    value.set("unlist", "[" + join(unlist, ", ") + "]")
+    value.set("unlist", list_literal(input.options.unlist))
         .set("permit", string_literal(input.options.permit));
   }
-  return value.set("retirements", std::to_string(input.retirements))
+  return value.set("retirements", input.retirements)
       .set("certificates", certificates_text(input, hcl))
       .text();
 }
@@ -101,6 +129,14 @@ bool is_authority(const ledger::Record& record) {
 }
 
 }  // namespace
+
+void EntryCount::add(const EntryId& id) {
+  ++count;
+  std::uint32_t start = 0;
+  for (const char byte : id.bytes().substr(0, sizeof start))
+    start = (start << 8U) | static_cast<unsigned char>(byte);
+  mark ^= start;
+}
 
 std::string instance_key(std::string_view address) {
   const auto parsed = parse_address(address);
@@ -150,11 +186,12 @@ ModuleInput module_input(const ledger::Entries& on_disk, const ledger::Inventory
   }
   for (const auto& entry : on_disk) {
     if (entry->action() == ledger::Action::init) input.ledger_id = entry->id;
-    if (entry->action() == ledger::Action::retire) ++input.retirements;
+    if (entry->action() == ledger::Action::retire) input.retirements.add(entry->id);
     const auto thumbprint = entry->certificate();
     if (!thumbprint) continue;
     auto& each = input.certificates.at(*thumbprint);
-    ++each.entries;
+    each.entries.add(entry->id);
+    if (!input.first) input.first = thumbprint;
     if (entry->action() == ledger::Action::revoke && each.status == ModuleStatus::listed)
       each.status = ModuleStatus::revoked;
   }

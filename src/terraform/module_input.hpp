@@ -4,7 +4,16 @@
 //     certificates = { THUMBPRINT = { status, key, entries, expires, name } } }
 //
 // The module compares `entries` and `retirements` with the ledger's text, and so notices a stale
-// file. No line sums up all certificates, so branches that change different ones merge.
+// file.
+//
+// The text is laid out for a merge by lines, as a forge makes it:
+// - No line sums up all certificates, so branches that change different ones merge.
+// - A certificate stands after as many blank lines as its thumbprint's first byte says, so two new
+//   ones rarely want the same place, however few the others are.
+// - The ledger's first certificate stands last, so that every new one ends in a comma.
+// - Two branches that each count up one number would merge into a wrong count. So each count has a
+//   `mark`, which differs with the entries counted, and makes that a conflict. The module ignores
+//   it.
 #pragma once
 
 #include <cstddef>
@@ -44,23 +53,31 @@ enum class ModuleStatus : std::uint8_t {
   runs_out,   // Renewed, and off the list for as long as its holder has a certificate.
 };
 
+struct EntryCount {
+  std::size_t count = 0;
+  std::uint32_t mark = 0;  // The same for the same entries, in any order.
+
+  void add(const EntryId& id);
+};
+
 struct ModuleRecord {
   std::string name;  // On the gateway's list.
   ModuleStatus status = ModuleStatus::active;
   std::string key;  // Its instance_key(). Empty if it was never seen in Terraform.
   std::string path;
-  // Its second thumbprint, which the module lists with the first. It has no record of its own, and
-  // must stand in an entry of the ledger that names the first.
-  std::optional<Thumbprint> twin;
-  std::size_t entries = 0;      // How many in the ledger file add, revoke or prune it.
+  // Its other thumbprints, which the module lists with it unless they have records of their own.
+  // Each must stand in an entry of the ledger that also names this certificate.
+  std::set<Thumbprint> twins;
+  EntryCount entries;           // Those in the ledger file that add, revoke or prune it.
   std::optional<Time> expires;  // Only a date that the mass guard may rely on.
 };
 
 struct ModuleInput {
   EntryId ledger_id;
   ModuleOptions options;
-  std::size_t retirements = 0;
+  EntryCount retirements;
   std::map<Thumbprint, ModuleRecord> certificates;
+  std::optional<Thumbprint> first;  // The one that the ledger recorded first.
 };
 
 // `on_disk` has the entries of the ledger file that Terraform will read. `inventory` and `list`

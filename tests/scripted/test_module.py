@@ -353,6 +353,33 @@ def test_only_the_ledger_shortens_the_live_list(team, tool):
     assert vpn.listed() == {sha1(1), sha1(2), sha1(0xAB)}
 
 
+@pytest.mark.slow_terraform
+def test_a_second_thumbprint_goes_on_and_comes_off_with_the_first(repo):
+    repo.add("expired", 1, "--expires", "2020-01-01")
+    repo.revoke("expired", "--note", f"also known as {sha1(0xA)}")
+    repo.add("gone", 2, "--expires", "2020-01-01")
+    vpn = StandIn(repo)
+
+    def give(twins, **more):
+        vpn.tfvars()
+        value = json.loads((repo / TFVARS).read_text())["certledger"] | more
+        for number, twin in twins.items():
+            value["certificates"][sha1(number)]["twins"] = [sha1(twin)]
+        repo.write(TFVARS, json.dumps({"certledger": value}))
+
+    give({1: 0xA, 2: 0xB}, limit=3)
+    vpn.run("plan", status=1).says("would have 4 certificates")
+    give({1: 0xA, 2: 0xB})
+    vpn.apply()
+    assert vpn.listed() == {sha1(number) for number in (1, 2, 0xA, 0xB)}
+    repo.cl("prune", "--yes")
+    give({1: 0xB})
+    vpn.run("plan", status=1).says("neither pruned nor retired")
+    give({1: 0xA, 2: 0xB})
+    assert "Warning" not in vpn.apply().text
+    assert vpn.listed() == {sha1(2), sha1(0xB)}
+
+
 @BOTH
 @pytest.mark.slow_terraform
 def test_a_joiner_who_is_recorded_late_or_as_external(repo, tool):
@@ -548,30 +575,6 @@ def test_staleness_ignores_order_and_layout(repo):
     vpn.tfvars()
     repo.ledger = newer
     vpn.run("plan", status=1).says(*STALE)
-
-
-@pytest.mark.parametrize("form", ["json", "hcl"])
-def test_branches_merge_a_committed_list(repo, form):
-    for number in (1, 2, 4):
-        repo.add(f"user-{number}", number)
-    repo.write(".gitignore", "")
-
-    def commit():
-        repo.cl("tfvars", "--shape", "module", "--format", form)
-        repo.commit()
-
-    commit()
-    repo.git("checkout", "-q", "-b", "other")
-    repo.revoke("user-1")
-    repo.add("user-3", 3)
-    repo.admit("ci")
-    commit()
-    repo.git("checkout", "-q", "main")
-    repo.revoke("user-2")
-    repo.add("user-5", 5)
-    commit()
-    repo.git("merge", "-q", "other")
-    repo.cl("tfvars", "--shape", "module", "--format", form, "--check")
 
 
 @pytest.mark.parametrize("form", ["json", "hcl"])

@@ -47,8 +47,8 @@ TEST_CASE("a revocation that is not signed is listed under the name that it will
   CHECK(derived.status == ModuleStatus::listed);
   CHECK(to_sign.status == ModuleStatus::revoked);
   CHECK(after.status == ModuleStatus::revoked);
-  CHECK(to_sign.entries == 1);
-  CHECK(after.entries == 2);
+  CHECK(to_sign.entries.count == 1);
+  CHECK(after.entries.count == 2);
   CHECK(before.name == after.name);
 }
 

@@ -1,0 +1,57 @@
+"""Two branches change the module's committed list. git has no attribute for it, like a forge."""
+
+import itertools
+
+import pytest
+from harness import TFVARS
+
+
+def add(place, first_byte):
+    place.cl("add", "--name", f"user-{first_byte}", "--thumbprint", first_byte * 20)
+
+
+def start(repo, form, names):
+    for first_byte in names:
+        add(repo, first_byte)
+    repo.write(".gitignore", "")
+    repo.cl("tfvars", "--shape", "module", "--format", form)
+    repo.commit()
+
+
+def branch(repo, name, change):
+    repo.git("checkout", "-q", "-b", name, "main")
+    change()
+    repo.commit(name)
+
+
+@pytest.mark.parametrize(("form", "names"), [("json", ["80"]), ("hcl", ["80", "41", "42"])])
+def test_changes_to_different_certificates_merge_into_the_right_list(repo, form, names):
+    start(repo, form, names)
+    changes = {
+        "ends": lambda: (add(repo, "00"), add(repo, "FF")),
+        "beside-them": lambda: (add(repo, "01"), add(repo, "FE")),
+        "before": lambda: (add(repo, "40"), repo.revoke("user-40")),
+        "first": lambda: repo.revoke("user-80"),
+    }
+    changes |= {name: lambda name=name: repo.revoke(f"user-{name}") for name in names[1:]}
+    for name, change in changes.items():
+        branch(repo, name, change)
+    for ours, theirs in itertools.combinations(changes, 2):
+        repo.git("checkout", "-q", "--detach", ours)
+        repo.git("merge", "-q", theirs)
+        repo.cl("tfvars", "--format", form, "--check")
+
+
+@pytest.mark.parametrize("names", [[], ["80"]], ids=["the first two", "one certificate twice"])
+def test_what_would_merge_into_a_wrong_list_conflicts(repo, names):
+    start(repo, "json", names)
+    for first_byte in ("10", "F0"):
+        branch(
+            repo,
+            first_byte,
+            lambda each=first_byte: (
+                repo.revoke("user-80", "--note", each) if names else add(repo, each)
+            ),
+        )
+    repo.run("git", "merge", "10", status=1)
+    assert repo.git("diff", "--name-only", "--diff-filter=U") == TFVARS
