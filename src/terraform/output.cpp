@@ -1,12 +1,56 @@
 #include "terraform/output.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "terraform/input.hpp"
 
 namespace certledger::terraform {
+namespace {
+
+std::string without_colour(std::string_view line) {
+  std::string plain;
+  for (auto escape = line.find('\x1B'); escape != std::string_view::npos;
+       escape = line.find('\x1B')) {
+    plain += line.substr(0, escape);
+    line.remove_prefix(std::min(line.find('m', escape), line.size() - 1) + 1);
+  }
+  return plain += line;
+}
+
+// The key of an instance may hold any text.
+std::string_view after_instance_key(std::string_view text) {
+  if (!text.starts_with('[')) return text;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == ']' && !quoted) return text.substr(i + 1);
+    if (text[i] == '"') quoted = !quoted;
+    if (text[i] == '\\') ++i;
+  }
+  return text;
+}
+
+bool is_progress(std::string_view after_address) {
+  constexpr std::array steps{": Refreshing state...",
+                             ": Reading...",
+                             ": Read complete",
+                             ": Creating...",
+                             ": Creation complete",
+                             ": Modifying...",
+                             ": Modifications complete",
+                             ": Destroying...",
+                             ": Destruction complete",
+                             ": Provisioning with",
+                             " (local-exec): Executing: Suppressed"};
+  return std::ranges::any_of(steps,
+                             [&](const char* step) { return after_address.starts_with(step); });
+}
+
+}  // namespace
 
 std::optional<std::string> document_in(std::string output, std::string_view key) {
   const auto quoted = "\"" + std::string(key) + "\"";
@@ -62,6 +106,71 @@ std::optional<std::string> protected_address(std::string_view errors) {
     address = word;
   }
   return std::nullopt;
+}
+
+std::string module_call_in(Node plan) {
+  for (const auto& [name, call] : plan["configuration"]["root_module"]["module_calls"].fields()) {
+    if (call["expressions"]["certledger"].exists() && call["expressions"]["ledger_file"].exists())
+      return std::string(name);
+  }
+  return "";
+}
+
+OwnLines::OwnLines(const std::string& module_call) {
+  if (module_call.empty()) return;
+  for (const char* resource :
+       {"data.tls_certificate.held", "terraform_data.recorded", "terraform_data.listed",
+        "terraform_data.ledger_id", "terraform_data.first_held"})
+    resources_.push_back(fmt::format("module.{}.{}", module_call, resource));
+}
+
+std::optional<std::string_view> OwnLines::after_own_address(std::string_view line) const {
+  const auto address = line.substr(0, line.find_first_of("[: "));
+  const bool is_read = !resources_.empty() && address.starts_with("data.azurerm_") &&
+                       contains(address, ".certledger_");
+  if (!is_read && std::ranges::find(resources_, address) == resources_.end()) return std::nullopt;
+  return after_instance_key(line.substr(address.size()));
+}
+
+bool OwnLines::hides(std::string_view line) {
+  constexpr std::string_view heading = "  # ";
+  const auto plain = without_colour(line);
+  const auto before = std::exchange(place_, Place::outside);
+  const bool is_blank = trim(plain).empty();
+  if (before == Place::after_block && is_blank) return true;
+  if (before == Place::in_block) {
+    // Whatever is inside a resource stands further in than the brace that closes it.
+    const bool closes = plain.starts_with("    }");
+    if (closes || is_blank || plain.starts_with("      ") || plain.starts_with("  # (") ||
+        contains(plain, " resource \"terraform_data\" ") || plain.starts_with(" <= data ")) {
+      place_ = closes ? Place::after_block : Place::in_block;
+      return true;
+    }
+  }
+  if (!plain.starts_with(heading)) {
+    const auto rest = after_own_address(plain);
+    return rest && is_progress(*rest);
+  }
+  const auto rest = after_own_address(std::string_view(plain).substr(heading.size()));
+  if (!rest) return false;
+  place_ = Place::in_block;
+  if (!rest->starts_with(" will be read")) ++hidden_changes_;
+  return true;
+}
+
+std::string without_own_lines(std::string_view plan, const std::string& module_call) {
+  OwnLines own(module_call);
+  std::string text;
+  while (!plan.empty()) {
+    const auto line = take_line(plan);
+    if (own.hides(line)) continue;
+    text += line;
+    if (own.hidden_changes() > 0 && without_colour(line).starts_with("Plan: ")) {
+      text += fmt::format("That counts {} of module.{}, which --verbose shows.\n",
+                          counted(own.hidden_changes(), "resource"), module_call);
+    }
+  }
+  return text;
 }
 
 Version parse_version(std::string_view number, bool is_tofu) {

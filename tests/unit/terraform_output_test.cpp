@@ -38,6 +38,45 @@ TEST_CASE("a plan's errors name what may not be destroyed") {
   CHECK_FALSE(protected_address("  with a_b.c,\n   7:   prevent_destroy = maybe"));
 }
 
+TEST_CASE("the module's own lines go, and nobody else's") {
+  const std::string theirs =
+      "module.other.terraform_data.listed: Refreshing state... [id=1]\n"
+      "module.list.terraform_data.listed_too: Refreshing state... [id=1]\n"
+      "  # terraform_data.mine will be created\n"
+      "  + resource \"terraform_data\" \"mine\" {\n"
+      "      + input = <<-EOT\n"
+      "              # module.list.terraform_data.listed will be created\n"
+      "        EOT\n"
+      "    }\n\n";
+  const std::string ours =
+      "\x1B[0m\x1B[1mmodule.list.data.tls_certificate.held[\"a\\\"]: b\"]: Reading...\x1B[0m\n"
+      "data.azurerm_resources.certledger_vpn: Read complete after 0s\r\n"
+      "\x1B[1m  # module.list.terraform_data.recorded[\"a\"]\x1B[0m will be destroyed\n"
+      "  # (because key [\"a\"] is not in for_each map)\n"
+      "\x1B[0m  \x1B[31m-\x1B[0m resource \"terraform_data\" \"recorded\" {\n"
+      "      - input = {\n\n"
+      "        }\n"
+      "    }\n\n";
+  const std::string totals = "Plan: 1 to add, 0 to change, 2 to destroy.\n";
+  CHECK(without_own_lines(ours + theirs + ours + totals, "list") ==
+        theirs + totals + "That counts 2 resources of module.list, which --verbose shows.\n");
+  CHECK(without_own_lines(ours + theirs + totals, "") == ours + theirs + totals);
+
+  // A block in a form that is not known must not take the next one with it.
+  const std::string cut_short = "  # module.list.terraform_data.listed will be created\n";
+  CHECK(without_own_lines(cut_short + theirs.substr(theirs.find("  #")), "list") ==
+        theirs.substr(theirs.find("  #")));
+}
+
+TEST_CASE("what the module's provisioners say is shown") {
+  OwnLines own("list");
+  const std::string address = "module.list.terraform_data.recorded[\"x: Creating...\"]";
+  CHECK(own.hides(address + " (local-exec): Executing: Suppressed by quiet=true\n"));
+  CHECK_FALSE(own.hides(address + " (local-exec): The ledger has not recorded it\n"));
+  CHECK_FALSE(own.hides(address + ": Still destroying... [10s elapsed]\n"));
+  CHECK_FALSE(own.hides("  with " + address + ",\n"));
+}
+
 TEST_CASE("the version is found after a version manager's line") {
   const auto tofu = version_in("Using v9.9\nOpenTofu v1.10.0-rc1\non linux_amd64\n");
   CHECK((tofu && tofu->is_tofu && tofu->is_from(10) && !tofu->is_from(11)));
