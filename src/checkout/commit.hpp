@@ -30,8 +30,8 @@ struct CommitOptions {
   std::optional<std::string> key;      // By default the user's.
   std::optional<Signatory> signatory;  // If it was needed earlier, and so is found already.
   bool dry_run = false;
-  ledger::Order order = ledger::Order::append;
-  std::string note;  // For each entry that has none of its own.
+  std::optional<ledger::Order> order;  // By default the ledger's own.
+  std::string note;                    // For each entry that has none of its own.
 };
 
 // Called once the guard has passed, with its warnings, and before anyone is asked.

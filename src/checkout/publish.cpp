@@ -130,8 +130,7 @@ class Publisher {
     pool.insert(pool.end(), fresh.begin(), fresh.end());
     auto files = derive_(target_.commit, before, ledger::judge(pool, ledger_.id()).valid);
     if (fresh.empty() && files.empty()) return std::nullopt;
-    files[ledger_.file().path] =
-        ledger::with_entries(there, fresh, order_.value_or(ledger::Order::append));
+    files[ledger_.file().path] = ledger::with_entries(there, fresh, order_);
     return git::commit_with(repository_, parent, taken_in, files, commit_message(fresh));
   }
 

@@ -103,7 +103,7 @@ checkout::CommitOptions Context::commit_options(Consent consent) const {
   return {.consent = shared.yes ? Consent::given : consent,
           .key = shared.key,
           .dry_run = shared.dry_run,
-          .order = deployment.order.value_or(ledger::Order::append),
+          .order = deployment.order,
           .note = shared.note};
 }
 

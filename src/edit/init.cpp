@@ -89,9 +89,8 @@ NewLedger init(const InitRequest& request, const checkout::OpenOptions& options,
                            request.note};
   const ledger::Author by{result.signer, sys::now(), key.key.fingerprint(), {}};
   const auto entry = signing::sign_entries(key, signing::chain_payloads({first}, by)).front();
-  const auto text =
-      "# A certledger ledger. Change it only with certledger: see certledger-ledger(5).\n" +
-      ledger::entry_text(entry->payload, entry->signature);
+  const auto text = ledger::new_heading(request.order.value_or(ledger::Order::id)) +
+                    ledger::entry_text(entry->payload, entry->signature);
   ledger::Signatures signatures;
   throw_if_errors(ledger::verify(ledger::read_document(text), signatures).findings);
   const auto repository =

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "checkout/locate.hpp"
+#include "ledger/order.hpp"
 
 namespace certledger::edit {
 
@@ -15,6 +16,7 @@ struct InitRequest {
   std::optional<std::string> key;
   bool dry_run = false;
   std::string note;
+  std::optional<ledger::Order> order;  // By default by id.
 };
 
 struct NewLedger {

@@ -197,7 +197,7 @@ Repair repair(checkout::ExaminedLedger& ledger, const RepairRequest& request,
   result.signed_again = sign_again(ledger, wanted, invalid, drops, request, prompter);
   wanted.insert(wanted.end(), result.signed_again.begin(), result.signed_again.end());
   result.rebuilt = ledger::rebuild(document, wanted);
-  if (request.order == ledger::Order::id)
+  if (request.order.value_or(ledger::order_of(result.rebuilt.text)) == ledger::Order::id)
     result.rebuilt.text = ledger::in_id_order(document, result.rebuilt);
   const auto& rebuilt = result.rebuilt;
 

@@ -14,7 +14,7 @@ struct RepairRequest {
   Strings drops;  // Entries to withdraw or discard, by the starts of their ids.
   std::optional<std::string> key;
   bool dry_run = false;
-  ledger::Order order = ledger::Order::append;
+  std::optional<ledger::Order> order;  // By default the ledger's own.
 };
 
 struct Repair {

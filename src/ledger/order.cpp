@@ -10,6 +10,8 @@
 namespace certledger::ledger {
 namespace {
 
+constexpr std::string_view kept_by_id = "# Entries stand in the order of their ids";
+
 // The length of the comments that open the file, which stay at its top. They end at a blank line.
 std::size_t heading_length(std::string_view text) {
   std::size_t length = 0;
@@ -88,9 +90,20 @@ std::unordered_set<EntryId> ids_in_conflict(const Document& document) {
 
 }  // namespace
 
-std::string with_entries(const Document& document, Entries fresh, Order order) {
+std::string new_heading(Order order) {
+  std::string heading =
+      "# A certledger ledger. Change it only with certledger: see certledger-ledger(5).\n";
+  if (order == Order::id) heading += std::string(kept_by_id) + ", so that branches merge.\n";
+  return heading;
+}
+
+Order order_of(std::string_view text) {
+  return contains(text.substr(0, heading_length(text)), kept_by_id) ? Order::id : Order::append;
+}
+
+std::string with_entries(const Document& document, Entries fresh, std::optional<Order> order) {
   // Where a formatter has laid the file out anew, only the end is a safe place.
-  if (order == Order::append || !document.all_clean()) {
+  if (order.value_or(order_of(*document.text)) == Order::append || !document.all_clean()) {
     std::string addition;
     for (const auto& entry : fresh) addition += entry_text(entry->payload, entry->signature);
     auto text = *document.text;

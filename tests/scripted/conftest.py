@@ -73,8 +73,8 @@ def empty(world):
 
 @pytest.fixture
 def repo(empty):
-    """A committed ledger with no certificates."""
-    empty.cl("init")
+    """A committed ledger with no certificates. It is appended to, so a test can find its last entry."""
+    empty.cl("init", "--order", "append")
     empty.commit("Start")
     return empty
 

@@ -53,7 +53,20 @@ def test_nine_in_ten_pairs_of_branches_merge_on_a_forge(repo, switched):
     assert clone.emitted() == {sha1(int(name[4:])) for name in (first, second)}
 
 
-def test_appending_is_the_default_and_then_a_forge_conflicts(team):
+def test_a_new_ledger_is_kept_by_id_with_no_setting(empty):
+    empty.cl("init")
+    fill(empty, 20)
+    empty.commit()
+    whole = empty.ledger
+    assert ids(whole) == sorted(ids(whole))
+    empty.ledger = whole.replace(entries(whole)[7], "")
+    empty.cl("repair")
+    assert empty.ledger == whole
+    empty.add("carol", 30, "--order", "append")
+    assert empty.ledger.startswith(whole)
+
+
+def test_an_older_ledger_is_appended_to_and_then_a_forge_conflicts(team):
     before = team.ledger
     branch(team, "one", lambda: team.add("carol", 3))
     branch(team, "two", lambda: team.add("dan", 4))

@@ -117,6 +117,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   context.no_effect("on adopt", context.deployment.typed_gateway_ids,
                     context.deployment.timeout_seconds);
   context.deployment.terraform.arguments = request.terraform_arguments;
+  request.init.order = context.deployment.order;
   request.init.note = context.shared.note;
   // A script may put -- before its files, as any command allows.
   if (auto& words = context.deployment.terraform.arguments;

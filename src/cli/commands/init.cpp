@@ -14,10 +14,11 @@ EntryId parse_replaced_id(const std::string& typed) {
 
 Status run_init(const edit::InitRequest& typed, Context& context) {
   context.no_effect("on init", context.deployment.ledger.pinned_id,
-                    context.deployment.ledger.trusted, context.deployment.order);
+                    context.deployment.ledger.trusted);
   auto& console = context.console;
   auto request = typed;
   request.key = context.shared.key;
+  request.order = context.deployment.order;
   request.note = context.shared.note;
   request.dry_run = context.shared.dry_run;
   const auto started = edit::init(request, context.open_options(Access::write), console);

@@ -37,10 +37,8 @@ Status run_repair(const RepairCommand& command, Context& context) {
   how.bases = command.bases;
   how.repairing = true;
   checkout::ExaminedLedger ledger(how, console);
-  const auto repair = edit::repair(ledger,
-                                   {command.drops, context.shared.key, dry,
-                                    context.deployment.order.value_or(ledger::Order::append)},
-                                   console);
+  const auto repair = edit::repair(
+      ledger, {command.drops, context.shared.key, dry, context.deployment.order}, console);
   if (repair.needed && !dry) console.mark_written();
   const auto lists = deploy::repair_lists(ledger, dry, console);
   const bool written = (repair.needed || !lists.paths.empty()) && !dry;
