@@ -1,6 +1,7 @@
 #include "deploy/tracked_lists.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "access/bans.hpp"
 #include "checkout/settings.hpp"
@@ -52,6 +53,10 @@ bool is_surely_ledgers_list(const Path& path, const wiring::Variables& file,
                                          (settings && !settings->values(Setting::output).empty()));
 }
 
+std::set<Path> unmerged_beside(const checkout::ExaminedLedger& ledger) {
+  return ledger.repository ? git::unmerged_files(*ledger.repository) : std::set<Path>();
+}
+
 }  // namespace
 
 RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_run,
@@ -60,14 +65,21 @@ RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_r
   const auto set = settings.values(Setting::output);
   auto paths = variables_files_in({examined.named.parent_path(), sys::current_directory()});
   paths.insert(set.begin(), set.end());
+  // Someone may have taken one side's list, which has no markers and lacks the other's entries.
+  const auto unmerged = unmerged_beside(examined);
+  for (const auto& path : unmerged) {
+    if (is_variables_file(path.string())) paths.insert(path);
+  }
   auto how = examined.options;
   how.access = checkout::Access::read;
   how.repairing = false;
   RewrittenLists result;
   for (const auto& path : paths) {
     const auto file = wiring::read_variables(text_of(path));
-    const bool expected = is_usual_list(path, examined);
-    if (!file.conflicted || (!expected && (!file.form || dry_run))) continue;
+    if (!file.conflicted && !(file.form && unmerged.contains(sys::real_path(path)))) continue;
+    const bool expected = file.ledger_id.empty() ? is_usual_list(path, examined)
+                                                 : file.ledger_id == examined.id().hex();
+    if (!expected && (!file.form || dry_run)) continue;
     const auto left = [&](const std::string& cause, const std::string& hint) {
       result.warnings.push_back(warning(
           "conflicted-list", sys::display_path(path) + " still has conflicts: " + cause, hint));
@@ -93,6 +105,21 @@ RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_r
     }
   }
   return result;
+}
+
+Resolution stage_repaired(const checkout::ExaminedLedger& ledger, const std::vector<Path>& lists) {
+  std::set repaired{ledger.path};
+  for (const auto& list : lists) repaired.insert(sys::real_path(list));
+  Resolution resolution;
+  for (const auto& file : unmerged_beside(ledger))
+    (repaired.contains(file) ? resolution.staged : resolution.unmerged).push_back(file);
+  if (resolution.staged.empty() || !ledger.repository) return {};
+  // A list must go with the ledger that it was written from, even if that merged cleanly.
+  if (std::ranges::count(resolution.staged, ledger.path) == 0)
+    resolution.staged.push_back(ledger.path);
+  for (const auto& file : resolution.staged) git::stage(*ledger.repository, file);
+  resolution.next_command = git::command_to_go_on(*ledger.repository);
+  return resolution;
 }
 
 std::vector<Path> tracked_variable_files(const Path& ledger) {

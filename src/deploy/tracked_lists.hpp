@@ -1,6 +1,8 @@
 // Keeps the lists that git tracks in step with the ledger that they are derived from.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "deploy/list_file.hpp"
@@ -17,6 +19,15 @@ struct RewrittenLists {
 // as it was before its own repair, and holds the lock.
 RewrittenLists repair_lists(const checkout::ExaminedLedger& examined, bool dry_run,
                             checkout::Prompter& prompter);
+
+// How a merge or the like stands, once the repaired files are staged.
+struct Resolution {
+  std::vector<Path> staged;
+  std::vector<Path> unmerged;  // The user's own conflicts.
+  std::optional<std::string> next_command;
+};
+// Does nothing unless git counts the ledger or one of `lists` as conflicted.
+Resolution stage_repaired(const checkout::ExaminedLedger& ledger, const std::vector<Path>& lists);
 
 // Those that git tracks in this ledger's repository.
 std::vector<Path> tracked_variable_files(const Path& ledger);

@@ -50,6 +50,33 @@ std::vector<IndexEntry> read_index(const Repository& repository) {
   return entries;
 }
 
+std::set<std::filesystem::path> unmerged_files(const Repository& repository) {
+  const auto listing = git(repository.work_tree(), {"ls-files", "--unmerged", "-z"});
+  std::set<std::filesystem::path> files;
+  for (const auto line : split(listing, '\0')) {
+    if (!line.empty()) files.insert(repository.work_tree() / line.substr(line.find('\t') + 1));
+  }
+  return files;
+}
+
+void stage(const Repository& repository, const std::filesystem::path& file) {
+  git(repository.work_tree(), {"--literal-pathspecs", "add", "--force", "--", file.string()});
+}
+
+std::optional<std::string> command_to_go_on(const Repository& repository) {
+  const auto& top = repository.work_tree();
+  const std::filesystem::path own(trim(git(top, {"rev-parse", "--absolute-git-dir"})));
+  if (sys::exists(own / "rebase-apply" / "applying")) return "git am --continue";
+  if (sys::exists(own / "rebase-apply") || sys::exists(own / "rebase-merge"))
+    return "git rebase --continue";
+  for (const auto& [head, command] : {std::pair{"MERGE_HEAD", "git commit --no-edit"},
+                                      {"CHERRY_PICK_HEAD", "git cherry-pick --continue"},
+                                      {"REVERT_HEAD", "git revert --continue"}}) {
+    if (try_git(top, {"rev-parse", "--quiet", "--verify", head}).succeeded) return command;
+  }
+  return std::nullopt;
+}
+
 Strings untracked_files(const Repository& repository) {
   const auto listing =
       git(repository.work_tree(), {"ls-files", "--others", "--exclude-standard", "-z"});

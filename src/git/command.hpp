@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,11 @@ struct IndexEntry {
 
 // The regular files in the index.
 std::vector<IndexEntry> read_index(const Repository& repository);
+// The files that git counts as conflicted until they are staged, whatever they hold by now.
+std::set<std::filesystem::path> unmerged_files(const Repository& repository);
+void stage(const Repository& repository, const std::filesystem::path& file);
+// The command that goes on with a merge, a rebase or the like that has stopped, if one has.
+std::optional<std::string> command_to_go_on(const Repository& repository);
 // The files that are neither tracked nor ignored.
 std::vector<std::string> untracked_files(const Repository& repository);
 // These three take a path from the top of the work tree. A file in the index is not ignored.

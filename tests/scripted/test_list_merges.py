@@ -1,6 +1,7 @@
 """Two branches change the module's committed list. git has no attribute for it, like a forge."""
 
 import itertools
+import re
 
 import pytest
 from harness import TFVARS
@@ -55,3 +56,30 @@ def test_what_would_merge_into_a_wrong_list_conflicts(repo, names):
         )
     repo.run("git", "merge", "10", status=1)
     assert repo.git("diff", "--name-only", "--diff-filter=U") == TFVARS
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase", "cherry-pick"])
+def test_repair_stages_what_it_mends_and_names_the_next_command(empty, operation):
+    empty.cl("init")
+    (empty / ".gitattributes").unlink()
+    start(empty, "json", ["80"])
+    for name in ("one", "two"):
+        branch(
+            empty,
+            name,
+            lambda name=name: (
+                empty.revoke("user-80", "--note", name),
+                empty.write("theirs", name),
+            ),
+        )
+    empty.run("git", operation, "one", status=1)
+    if operation == "merge":
+        empty.git("checkout", "--ours", TFVARS)
+    said = empty.cl("repair").says("resolve and `git add` theirs").out
+    assert empty.git("diff", "--name-only", "--diff-filter=U") == "theirs"
+    empty.write("theirs", "both")
+    empty.git("add", "theirs")
+    empty.run(*re.search("run: (.*)", said)[1].split())
+    assert empty.git("status", "--porcelain", "--branch") == "## two"
+    empty.cl("tfvars", "--check")
+    assert {each.get("note") for each in empty.log()} >= {"one", "two"}

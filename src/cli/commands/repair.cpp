@@ -23,6 +23,18 @@ Strings account_of(const edit::Repair& repair) {
   return lines;
 }
 
+std::string displayed(const std::vector<Path>& paths) {
+  Strings shown;
+  for (const auto& path : paths) shown.push_back(sys::display_path(path));
+  return join(abridged(shown), ", ");
+}
+
+std::string next_step(const deploy::Resolution& resolution) {
+  const auto step = resolution.next_command ? "run: " + *resolution.next_command : "commit";
+  if (resolution.unmerged.empty()) return "Next, " + step;
+  return "Next, resolve and `git add` " + displayed(resolution.unmerged) + ", and then " + step;
+}
+
 struct RepairCommand {
   Strings drops;
   Strings bases;
@@ -43,6 +55,7 @@ Status run_repair(const RepairCommand& command, Context& context) {
   const auto lists = deploy::repair_lists(ledger, dry, console);
   const bool written = (repair.needed || !lists.paths.empty()) && !dry;
   if (written) console.mark_written();
+  const auto resolution = dry ? deploy::Resolution() : deploy::stage_repaired(ledger, lists.paths);
   console.show(repair.warnings);
   console.show(lists.warnings);
 
@@ -56,9 +69,15 @@ Status run_repair(const RepairCommand& command, Context& context) {
   if (!repair.needed) {
     console.say(shown + " needs no repair");
     console.show(ledger.check_not_behind(false));
+  } else if (dry) {
+    console.say("That was a dry run: nothing was written");
   } else {
-    console.say(dry ? "That was a dry run: nothing was written"
-                    : "Repaired " + shown + ". Review it, `git add` it, and commit.");
+    console.say("Repaired " + shown +
+                (resolution.staged.empty() ? ". Review it, `git add` it, and commit." : "."));
+  }
+  if (!resolution.staged.empty()) {
+    console.say("Staged " + displayed(resolution.staged) + ".");
+    console.say(next_step(resolution));
   }
   if (context.wants_json())
     console.data(
@@ -74,7 +93,8 @@ Command repair_command() {
           .summary = "Resolve a merge conflict, or restore lost entries",
           .description =
               "Rebuilds the ledger from every version that git has, and keeps a copy of any text "
-              "that it removes. Only --drop needs a key.",
+              "that it removes. It writes a conflicted list again, stages what it has resolved, "
+              "and names the next git command. Only --drop needs a key.",
           .options = {values("--drop", "ID",
                              "Take out an entry of your own that is not pushed, or one that is not "
                              "valid, and sign the later ones again",
