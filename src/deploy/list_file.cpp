@@ -10,7 +10,6 @@
 #include "deploy/emit.hpp"
 #include "live/configuration.hpp"
 #include "terraform/other_roots.hpp"
-#include "wiring/wiring_text.hpp"
 
 namespace certledger::deploy {
 namespace {
@@ -196,16 +195,9 @@ std::string list_text(const checkout::ExaminedLedger& ledger, const ledger::Inve
     return options.is_hcl() ? hcl_tfvars(list, variable, shape)
                             : json_tfvars(list, variable, shape);
   }
-  // Wiring by hand has no use for paths, and its committed list stays as it is without them.
-  auto module = options.module;
-  const auto folder = sys::absolute_path(options.output.value_or(ledger.named)).parent_path();
-  for (const auto& place : std::set{sys::current_directory(), folder}) {
-    for (const auto& text : live::read_configuration(place))
-      module.with_paths = module.with_paths || contains(text, wiring::certificates_name);
-  }
   const auto input =
       module_input(options.beside != nullptr ? *options.beside : ledger.judgement().valid,
-                   inventory, list, module);
+                   inventory, list, options.module);
   return options.is_hcl() ? hcl_tfvars(input, variable) : json_tfvars(input, variable);
 }
 

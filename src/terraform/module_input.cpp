@@ -172,7 +172,7 @@ ModuleInput module_input(const ledger::Entries& on_disk, const ledger::Inventory
     }
     const auto& address = record.cert.from.address;
     each.key = instance_key(address);
-    if (options.with_paths && address.starts_with("module.")) each.path = instance_path(address);
+    if (address.starts_with("module.")) each.path = instance_path(address);
     if (record.expiry.vouched) each.expires = record.expires;
   }
   for (auto& [name, thumbprint] : with_gateway_names(std::move(all)))

@@ -36,7 +36,6 @@ struct ModuleOptions {
   // The caller signs the inventory's revocations before the apply, and records new certificates
   // after it.
   bool records_new = false;
-  bool with_paths = false;  // The module's `certificates` are keyed by instance_path().
   // To come off the gateway, with what is spared. The module honours this only while `permit`
   // names a file outside every repository that says the same: see deploy::Permit.
   std::set<Thumbprint> unlist;
