@@ -26,6 +26,7 @@ live::TerraformOptions terraform_options(const PlanFlags& flags, Context& contex
   }
   options.arguments = flags.terraform_arguments;
   options.keeps_standard_output = context.shared.format.has_value();
+  options.verbose = flags.verbose;
   options.colour = context.console.results_have_colour();
   return options;
 }
@@ -44,7 +45,8 @@ Options plan_options(PlanFlags& flags) {
           },
       .repeatable = true};
   return {
-      flag("--verbose", "Also say what was examined, and what was left out", flags.verbose),
+      flag("--verbose", "Also show the module's own resources, and what was examined",
+           flags.verbose),
       readmit_option(target.readmitted),
       unlist,
       flag("--allow-mass-revoke", "Go ahead even if that revokes most or all of the certificates",

@@ -165,6 +165,7 @@ class Planner {
 
   void read() {
     plan_.read = terraform_.read_plan(list_.variable);
+    plan_.text = terraform::without_own_lines(plan_.text, plan_.read.quiet_module);
     rules_.workflow.declared = plan_.read.list.has_value();
     auto& snapshot = plan_.read.snapshot;
     snapshot.fresh = (request_.restored || access::is_fresh(snapshot, known_)) &&

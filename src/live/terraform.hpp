@@ -22,6 +22,7 @@ struct ReadPlan {
   // configuration has no such variable.
   std::optional<std::string> list;
   Findings warnings;
+  std::string quiet_module;  // The call whose lines are not to be shown: see terraform::OwnLines.
 };
 
 class Terraform {

@@ -10,6 +10,7 @@
 #include "base/limits.hpp"
 #include "live/ca_keys.hpp"
 #include "live/configuration.hpp"
+#include "system/filtered_run.hpp"
 #include "terraform/input.hpp"
 #include "terraform/saved_plan.hpp"
 #include "wiring/list_form.hpp"
@@ -284,6 +285,7 @@ ReadPlan TerraformProgram::read_plan(const std::string& list_variable) {
       throw bad_input("it is a state, not a plan", "make one with `certledger plan --out FILE`");
     return read;
   });
+  if (!options_.verbose) plan.quiet_module = terraform::module_call_in(root);
   planned_.clear();
   for (const auto& [name, each] : root["variables"].fields())
     planned_.emplace(name, each["value"].json());
@@ -328,7 +330,11 @@ void TerraformProgram::apply(const ReadPlan& plan, Strings& failed) {
   program.output =
       options_.keeps_standard_output ? sys::Stream::to_standard_error : sys::Stream::inherit;
   program.errors = sys::Stream::capture_and_show;
-  auto outcome = sys::run(program);
+  terraform::OwnLines own(plan.quiet_module);
+  auto outcome = plan.quiet_module.empty()
+                     ? sys::run(program)
+                     : sys::run_filtered(program, directory_.path() / "output",
+                                         [&](std::string_view line) { return own.hides(line); });
   failed = terraform::failed_addresses(outcome.errors);
   output_of(std::move(outcome), program,
             "fix what it reports above, and run `certledger apply` again");

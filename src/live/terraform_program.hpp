@@ -28,6 +28,7 @@ struct TerraformOptions {
   std::optional<std::string> workspace;  // In place of the one that is selected there.
   Path directory;  // Empty for the current one. Only `pull_state` can use another.
   bool colour = false;
+  bool verbose = false;                // The revocations module's own lines are shown too.
   bool keeps_standard_output = false;  // It is for a report, so Terraform's goes with the errors.
   std::optional<std::int64_t> state_time_limit;  // Seconds for `state pull`.
 };

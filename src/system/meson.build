@@ -1,6 +1,7 @@
 system_lib = static_library(
   'system',
   'files.cpp',
+  'filtered_run.cpp',
   'paths.cpp',
   'private_directory.cpp',
   'process.cpp',

@@ -18,6 +18,7 @@
 
 #include "base/error.hpp"
 #include "system/files.hpp"
+#include "system/filtered_run.hpp"
 #include "system/process.hpp"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it.
@@ -199,14 +200,15 @@ int destination(Stream stream, int ours, Pipe& capture, const std::string& progr
   return capture.writing.get();
 }
 
-int start_child(const Program& program, pid_t& child, Captures& captures) {
+int start_child(const Program& program, std::optional<int> output, pid_t& child,
+                Captures& captures) {
   const auto& name = program.arguments.front();
   const Descriptor terminal(program.interactive ? open("/dev/tty", O_RDONLY | O_CLOEXEC) : -1);
   const int input = program.inherit_input ? STDIN_FILENO : null_device;
   const bool prompts = program.interactive && program.errors == Stream::discard;
   const std::array streams{
       terminal ? terminal.get() : input,
-      destination(program.output, STDOUT_FILENO, captures[0], name),
+      output ? *output : destination(program.output, STDOUT_FILENO, captures[0], name),
       destination(prompts ? Stream::inherit : program.errors, STDERR_FILENO, captures[1], name)};
   int error = spawn(child, program.arguments, environment_of(program), program.directory, streams);
   if (error == ENOEXEC) {
@@ -254,12 +256,15 @@ bool has_ended(pid_t child, Outcome& outcome) {
 
 }  // namespace
 
-Outcome run(const Program& program) {
+Outcome run(const Program& program) { return run_into(program, std::nullopt, {}); }
+
+Outcome run_into(const Program& program, std::optional<int> output,
+                 const std::function<void()>& meanwhile) {
   InterruptRelay relay;
   Outcome outcome;
   Captures captures;
   pid_t child = 0;
-  if (const int error = start_child(program, child, captures); error != 0) {
+  if (const int error = start_child(program, output, child, captures); error != 0) {
     if (error == EAGAIN || error == ENOMEM || error == EMFILE || error == ENFILE)
       throw out_of_resources(program.arguments.front(), error);
     std::error_code ignored;
@@ -279,6 +284,7 @@ Outcome run(const Program& program) {
   };
   for (auto pause = 50us; !has_ended(child, outcome);) {
     relay.pass_on(child, program.interactive);
+    if (meanwhile) meanwhile();
     if (is_past(0s) && !std::exchange(outcome.timed_out, true)) kill(child, SIGTERM);
     if (is_past(2s)) kill(child, SIGKILL);
     if (capturing()) {
