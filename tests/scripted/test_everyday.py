@@ -14,7 +14,7 @@ def test_the_main_story(empty, ca):
     empty.cl("add", alice, bob).says(alice.sha1, bob.sha1)
     before = empty.ledger
     empty.revoke("alice", "--note", "left the team").says(alice.sha1)
-    assert empty.ledger.startswith(before)
+    assert set(before.splitlines()) < set(empty.ledger.splitlines())
     empty.cl("tfvars")
     expected = [{"name": f"alice-{alice.sha1[:12]}", "thumbprint": alice.sha1}]
     assert json.loads((empty / TFVARS).read_text()) == {"revoked_certificates": expected}

@@ -36,7 +36,7 @@ def put_filter_on(place, kind):
 
 @pytest.mark.parametrize(("kind", "plain_versions"), [("crypt", 0), ("lfs", 1)])
 def test_a_filter(empty, kind, plain_versions):
-    empty.cl("init")
+    empty.cl("init", "--order", "append")
     ledger_id = empty.ledger_id()
     if plain_versions:
         empty.commit()
@@ -66,7 +66,7 @@ def test_a_filter(empty, kind, plain_versions):
 
 
 def test_taking_a_filter_off_does_not_show_the_history(empty):
-    empty.cl("init")
+    empty.cl("init", "--order", "append")
     put_filter_on(empty, "crypt")
     empty.add("alice", 1)
     empty.revoke("alice")

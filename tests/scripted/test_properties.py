@@ -117,7 +117,7 @@ def test_the_checkpoint_never_changes_a_verdict(team, seed):
     chance = random.Random(seed)
     checkpoint = team / ".git/certledger/checkpoint"
     other = team.at("other")
-    other.cl("init")
+    other.cl("init", "--order", "append")
     other.add("dave", 4)
     commits, saved, verdicts = [team.commit()], [b""], set()
     for step in range(20):

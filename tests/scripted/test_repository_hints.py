@@ -160,7 +160,7 @@ def test_a_reftable_needs_a_git_that_reads_it(team, reftable):
 def test_a_new_reftable_repository(empty, world):
     place = on_path(world, "git").at("new")
     place.git("init", "-q", "--ref-format=reftable")
-    assert "warning" not in place.cl("init").text
+    assert "warning" not in place.cl("init", "--order", "append").text
     place.add("alice", 1)
     place.revoke("alice")
     assert "warning" not in place.cl("verify").says("no commit holds it yet").text

@@ -66,7 +66,7 @@ def test_a_merge_that_takes_one_side(team, strategy):
 @pytest.mark.parametrize("how", ["at once", "uncommitted", "later"])
 def test_moved_and_truncated(empty, old, how):
     named = empty.using(CERTLEDGER_FILE=old)
-    named.cl("init")
+    named.cl("init", "--order", "append")
     named.add("alice", 1)
     named.revoke("alice")
     text = (empty / old).read_text()
