@@ -45,7 +45,7 @@ bool is_progress(std::string_view after_address) {
                              ": Destroying...",
                              ": Destruction complete",
                              ": Provisioning with",
-                             " (local-exec): Executing: Suppressed"};
+                             " (local-exec): local-exec: Executing: Suppressed"};
   return std::ranges::any_of(steps,
                              [&](const char* step) { return after_address.starts_with(step); });
 }

@@ -70,6 +70,7 @@ def test_terraform_goes_on_from_the_state_and_takes_todays_module(released, azur
     module = (ROOT / "terraform/revocations/main.tf").read_text()
     assert (released / "revocations/main.tf").read_text() == module
     assert "Warning" not in vpn.run("plan", "-detailed-exitcode").text
+    vpn.run("fmt", "-check", "-diff", "revocations.tf")
 
     vpn.set(users={"cy": 1, "dee": 1})
     vpn.apply()

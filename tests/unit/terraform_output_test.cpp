@@ -71,7 +71,7 @@ TEST_CASE("the module's own lines go, and nobody else's") {
 TEST_CASE("what the module's provisioners say is shown") {
   OwnLines own("list");
   const std::string address = "module.list.terraform_data.recorded[\"x: Creating...\"]";
-  CHECK(own.hides(address + " (local-exec): Executing: Suppressed by quiet=true\n"));
+  CHECK(own.hides(address + " (local-exec): local-exec: Executing: Suppressed by quiet=true\n"));
   CHECK_FALSE(own.hides(address + " (local-exec): The ledger has not recorded it\n"));
   CHECK_FALSE(own.hides(address + ": Still destroying... [10s elapsed]\n"));
   CHECK_FALSE(own.hides("  with " + address + ",\n"));
