@@ -158,10 +158,13 @@ def test_a_week(crew):
     crew.propose()
     host.merge("staff")
 
-    # That one is squashed into main during the gateway's update, so the bot's push loses the race.
-    # The job must then mend the list's file, and put zoe on the gateway too.
+    # That one is brought up to date and squashed into main during the gateway's update.
+    # The job must then put zoe on the gateway too, and push on top of it.
     def merge_once():
         gateway.may_update = lambda: True
+        if vpn.run("git", "pull", "--no-edit", "origin", "main", status=None).status:
+            vpn.cl("repair")
+        crew.propose()
         host.merge("signers", squash=True)
         return True
 
