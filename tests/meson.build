@@ -8,6 +8,7 @@ runner = static_library(
 )
 unit_tests = executable(
   'unit-tests',
+  'fuzz/editors.cpp',
   'fuzz/targets.cpp',
   'unit/assessment_test.cpp',
   'unit/audit_test.cpp',
@@ -31,6 +32,7 @@ unit_tests = executable(
   'unit/records_test.cpp',
   'unit/repair_test.cpp',
   'unit/sequences_test.cpp',
+  'unit/settings_edit_test.cpp',
   'unit/signers_test.cpp',
   'unit/snapshot_test.cpp',
   'unit/terraform_arguments_test.cpp',
@@ -64,6 +66,7 @@ if '-fsanitize=fuzzer-no-link' in get_option('cpp_args')
   executable(
     'fuzzer',
     'fuzz/main.cpp',
+    'fuzz/editors.cpp',
     'fuzz/targets.cpp',
     link_args: '-fsanitize=fuzzer',
     dependencies: edit_dep,

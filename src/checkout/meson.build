@@ -24,6 +24,7 @@ checkout_lib = static_library(
   'settings_guard.cpp',
   'succession.cpp',
   'terragrunt_copy.cpp',
+  'toml_layout.cpp',
   dependencies: [access_dep, history_dep, signing_dep, wiring_dep],
 )
 checkout_dep = declare_dependency(

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "base/limits.hpp"
 #include "gateway/capacity.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
@@ -15,10 +14,12 @@ std::map<Path, std::string> read_module(const Path& root, const Path& folder) {
   std::map<Path, std::string> texts;
   const auto place = root / folder;
   for (const auto& name : sys::is_directory(place) ? sys::list_directory(place) : Strings()) {
-    const auto stem = name.ends_with(".json") ? Path(name).stem() : Path(name);
-    if ((stem.extension() == ".tf" || stem.extension() == ".tofu") && !name.starts_with('.') &&
-        sys::is_file(place / name))
-      texts[(folder / name).lexically_normal()] = sys::read_file(place / name, limits::input_bytes);
+    if (!wiring::is_configuration_file(name) || !sys::is_file(place / name)) continue;
+    const auto path = (folder / name).lexically_normal();
+    const auto& text = texts[path] = sys::read_file(place / name, wiring::hcl::most_bytes);
+    // Whoever parses it later would not know its name.
+    if (text.size() > wiring::hcl::most_items && path.extension() != ".json")
+      reading(path, [&] { return wiring::hcl::parse(text); });
   }
   return texts;
 }
@@ -35,8 +36,17 @@ Strings read_configuration(const Path& folder) {
   return texts;
 }
 
-wiring::Sources open_sources(const Path& root) {
-  return wiring::Sources([root](const Path& folder) { return read_module(root, folder); });
+wiring::Sources open_sources(const Path& root, bool is_tofu, const wiring::FileChanges& pending) {
+  const auto load = [root, pending](const Path& folder) {
+    auto texts = read_module(root, folder);
+    for (const auto& change : pending) {
+      const auto name = change.path.filename();
+      if (wiring::is_configuration_file(name) && (folder / name).lexically_normal() == change.path)
+        texts[change.path] = change.after;
+    }
+    return texts;
+  };
+  return wiring::Sources(load, is_tofu);
 }
 
 std::optional<std::string> prevent_destroy_line(const std::string& address) {

@@ -1,8 +1,11 @@
 wiring_lib = static_library(
   'wiring',
+  'entry_notes.cpp',
   'gateway_wiring.cpp',
   'hcl.cpp',
+  'hcl_edit.cpp',
   'hcl_values.cpp',
+  'json_syntax.cpp',
   'list_form.cpp',
   'sources.cpp',
   'wiring.cpp',

@@ -4,36 +4,74 @@
 
 #include <utility>
 
+#include "base/error.hpp"
+#include "wiring/json_syntax.hpp"
+
 namespace certledger::wiring {
 namespace {
 
-bool is_override(const Path& path) {
-  const auto stem = path.stem().string();
-  return stem == "override" || stem.ends_with("_override");
+Path without_json(const Path& path) {
+  return path.extension() == ".json" ? path.parent_path() / path.stem() : path;
+}
+
+// The file that OpenTofu would take in its place.
+Path tofu_twin(const Path& path) {
+  return without_json(path).replace_extension(path.extension() == ".json" ? ".tofu.json" : ".tofu");
 }
 
 Path parent_folder(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
-std::size_t line_start(std::string_view text, std::size_t offset) {
-  return text.substr(0, offset).rfind('\n') + 1;
+std::string header_of(const Source& source) {
+  return fmt::format("{}{}{}", source->name, source->labels.empty() ? "" : " ",
+                     join(source->labels, "."));
 }
 
-std::string indentation_at(std::string_view text, std::size_t offset) {
-  const auto line = text.substr(line_start(text, offset));
-  return std::string(line.substr(0, line.find_first_not_of(" \t")));
+void read_into(SourceFile& file, const Path& path, std::string text) {
+  file.path = path;
+  reading(path, [&] {
+    auto native = file.is_json() ? json_as_hcl(std::move(text)) : std::optional(std::move(text));
+    const bool is_read = native.has_value();
+    file.text = std::move(native).value_or("");
+    file.root = hcl::parse(file.text);
+    if (!is_read) file.root.problem = 0;
+  });
 }
 
-// All lines but the first.
-std::string indented(std::string_view text, const std::string& indentation) {
-  return replace_all(replace_all(trim(text), "\n", "\n" + indentation), "\n" + indentation + "\n",
-                     "\n\n");
+std::string place_in(const SourceFile& file, std::size_t offset) {
+  if (file.is_json()) return file.path;
+  return fmt::format("{}:{}", file.path.string(), hcl::line_at(file.text, offset));
+}
+
+Strings describe_edits(const SourceFile& file, const hcl::Edits& edits) {
+  Strings lines;
+  for (const auto& [item, edit] : edits) {
+    const auto place = place_in(file, item->begin);
+    const auto say = [&](const char* what, std::string_view text) {
+      lines.push_back(place + ": " + what);
+      while (!text.empty()) lines.push_back("  " + replace_all(take_line(text), "\n", ""));
+    };
+    if (edit.whole) say(edit.whole->empty() ? "remove this" : "replace this with", *edit.whole);
+    if (edit.value) say("set this to", *edit.value);
+    for (const auto& addition : edit.additions) say("add at the end of this", addition);
+  }
+  return lines;
+}
+
+Error edit_by_hand(const std::string& why, Strings edits) {
+  return refused("edit-by-hand", why + ", so nothing was written",
+                 "make these edits by hand, and run this command again", std::move(edits));
 }
 
 }  // namespace
 
-std::string with_line_ends_of(std::string_view model, std::string_view text) {
-  auto plain = replace_all(text, "\r\n", "\n");
-  return take_line(model).ends_with("\r\n") ? replace_all(plain, "\n", "\r\n") : plain;
+bool is_configuration_file(const Path& path) {
+  const auto ending = without_json(path).extension();
+  return (ending == ".tf" || ending == ".tofu") && !path.filename().native().starts_with('.');
+}
+
+bool is_override_file(const Path& path) {
+  const auto stem = without_json(path).stem().string();
+  return stem == "override" || stem.ends_with("_override");
 }
 
 Source Source::find(std::string_view name, const Strings& labels) const {
@@ -49,26 +87,42 @@ std::vector<Source> Source::nested(std::string_view name) const {
   return found;
 }
 
-std::string Source::where() const {
-  return fmt::format("{}:{}", file->path.string(), hcl::line_at(file->text, item->begin));
+std::string Source::where() const { return place_in(*file, item->begin); }
+
+Sources::Folder& Sources::open(const Path& folder) {
+  const auto [known, is_new] = folders_.try_emplace(folder);
+  auto& opened = known->second;
+  if (!is_new) return opened;
+  auto texts = loader_(folder);
+  for (auto& [path, text] : texts) {
+    const auto twin = tofu_twin(path);
+    if (is_tofu_ ? twin != path && texts.contains(twin) : twin == path) continue;
+    auto& file = opened.files[path];
+    read_into(file, path, std::move(text));
+    const bool overrides = is_override_file(path);
+    for (const auto& item : file.root.items) {
+      if (!item.is_block) continue;
+      Header header(item.name, item.labels);
+      if (overrides) {
+        opened.overrides[std::move(header)].push_back({&file, &item});
+      } else {
+        opened.blocks.emplace(std::move(header), Source{&file, &item});
+      }
+    }
+  }
+  return opened;
 }
 
-const std::map<Path, SourceFile>& Sources::files(const Path& folder) {
-  const auto [known, is_new] = folders_.try_emplace(folder);
-  if (!is_new) return known->second;
-  for (auto& [path, text] : loader_(folder)) {
-    auto& file = known->second[path];
-    file.path = path;
-    file.text = std::move(text);
-    file.root = hcl::parse(file.text);
-  }
-  return known->second;
+std::set<Path> Sources::folders() const {
+  std::set<Path> paths;
+  for (const auto& [path, folder] : folders_) paths.insert(path);
+  return paths;
 }
 
 std::vector<Source> Sources::all(const Path& folder, std::string_view name) {
   std::vector<Source> found;
   for (const auto& [path, file] : files(folder)) {
-    if (is_override(path)) continue;
+    if (is_override_file(path)) continue;
     for (const auto& item : file.root.items) {
       if (item.name == name && item.is_block) found.push_back({&file, &item});
     }
@@ -77,24 +131,30 @@ std::vector<Source> Sources::all(const Path& folder, std::string_view name) {
 }
 
 Source Sources::find(const Path& folder, std::string_view name, const Strings& labels) {
-  for (const auto& [path, file] : files(folder)) {
-    const auto* item = is_override(path) ? nullptr : file.root.find(name, labels);
-    if (item != nullptr) return {&file, item};
-  }
-  return {};
+  const auto& blocks = open(folder).blocks;
+  const auto found = blocks.find(Header(name, labels));
+  return found != blocks.end() ? found->second : Source();
+}
+
+std::vector<Source> Sources::layers(const Source& block) {
+  std::vector found{block};
+  if (is_override_file(block.file->path)) return found;
+  const auto& overrides = open(parent_folder(block.file->path)).overrides;
+  if (const auto more = overrides.find(Header(block->name, block->labels)); more != overrides.end())
+    found.insert(found.end(), more->second.begin(), more->second.end());
+  return found;
 }
 
 std::string Sources::attribute(const Source& block, std::string_view name) {
-  auto value = block->attribute(name);
-  for (const auto& [path, file] : files(parent_folder(block.file->path))) {
-    const auto* other = is_override(path) ? file.root.find(block->name, block->labels) : nullptr;
-    if (other != nullptr && !other->attribute(name).empty()) value = other->attribute(name);
+  std::string_view value;
+  for (const auto& layer : layers(block)) {
+    if (const auto own = layer->attribute(name); !own.empty()) value = own;
   }
   return std::string(value);
 }
 
 std::optional<Path> Sources::folder_of(const Source& call) {
-  const std::string source(hcl::unquoted(attribute(call, "source")));
+  const auto source = replace_all(hcl::unquoted(attribute(call, "source")), "\\\\", "/");
   if (!source.starts_with("./") && !source.starts_with("../")) return std::nullopt;
   return parent_folder((parent_folder(call.file->path) / source / "file").lexically_normal());
 }
@@ -115,89 +175,102 @@ std::vector<Source> Sources::way_to(const terraform::Address& address) {
   return way;
 }
 
-void Sources::replace(const SourceFile& file, std::size_t begin, std::size_t end,
-                      std::string text) {
-  edits_[file.path].emplace(begin, Edit{end, std::move(text)});
+hcl::Edit& Sources::edit(const Source& source, const std::string& by_hand) {
+  if (source.file->is_json())
+    by_hand_.push_back(fmt::format("{}, {}: {}", source.where(), header_of(source), by_hand));
+  auto& [file, edits] = edits_[source.file->path];
+  file = source.file;
+  return edits[source.item];
 }
 
 void Sources::replace(const Source& old, const std::string& text) {
   const std::string_view whole = old.file->text;
   if (hcl::compact(whole.substr(old->begin, old->end - old->begin)) == hcl::compact(text)) return;
-  replace(*old.file, old->begin, old->end, indented(text, indentation_at(whole, old->begin)));
+  edit(old, "remove it, so that it is written anew").whole = text;
 }
 
-// The space before it goes with it, unless a comment follows on its last line.
-void Sources::remove(const Source& old) {
-  const std::string_view text = old.file->text;
-  auto rest = text.substr(old->end);
-  const auto begin = text.substr(0, old->begin).find_last_not_of(" \t\r\n") + 1;
-  if (!trim(take_line(rest)).empty()) {
-    replace(*old.file, old->begin, old->end, "");
-  } else {
-    replace(*old.file, begin, begin == 0 ? text.size() - rest.size() : old->end, "");
-  }
-}
+void Sources::remove(const Source& old) { edit(old, "remove it").whole = ""; }
 
 void Sources::add(const Source& block, const std::string& text) {
-  auto& [source, texts] = additions_[block.item];
-  source = block;
-  texts.push_back(text);
+  edit(block, "add " + text).additions.push_back(text);
 }
 
 void Sources::set(const Source& block, const std::string& name, const std::string& value) {
-  const auto old = block.find(name);
-  if (!old) {
-    add(block, name + " = " + value);
-  } else if (hcl::compact(old->value) != hcl::compact(value)) {
-    replace(*old.file, old->value_offset, old->end,
-            indented(value, indentation_at(old.file->text, old->begin)));
+  for (const auto& layer : layers(block)) {
+    const auto old = layer.find(name);
+    if (old ? hcl::compact(old->value) == hcl::compact(value) : layer.item != block.item) continue;
+    const auto by_hand = "set " + json_attribute(name, value);
+    if (old) {
+      edit(old, by_hand).value = value;
+    } else {
+      edit(layer, by_hand).additions.push_back(name + " = " + value);
+    }
   }
 }
 
-void Sources::append(const Path& file, const std::string& text) {
-  auto& all = appended_[file.lexically_normal()];
-  all += (all.empty() ? "" : "\n") + text;
+void Sources::replace_reference(const Source& source, const std::string& from,
+                                const std::string& to) {
+  for (const auto& item : source->items) replace_reference({source.file, &item}, from, to);
+  if (source->is_block) return;
+  auto value = hcl::with_reference(source->value, from, to);
+  if (value == source->value) return;
+  auto& change = edit(source, fmt::format("write {} in place of {}", to, from));
+  if (!change.value) change = {change.whole, std::move(value), true};
 }
 
-// Each addition follows an empty line, so that `terraform fmt` has nothing to align.
-void Sources::close_additions(const Source& block, const Strings& texts) {
-  const auto outer = indentation_at(block.file->text, block->begin);
-  const auto inner = outer + (outer.starts_with('\t') ? "\t" : "  ");
-  const auto body = trim(block->value);
-  const auto start = block->value_offset;
-  const auto lead = body.empty() ? 0 : static_cast<std::size_t>(body.data() - block->value.data());
-  if (!body.empty() && !contains(block->value, "\n"))
-    replace(*block.file, start, start + lead, "\n" + inner);
-  replace(
-      *block.file, start + lead + body.size(), start + block->value.size(),
-      (body.empty() ? "\n" : "\n\n") + inner + indented(join(texts, "\n\n"), inner) + "\n" + outer);
+void Sources::replace_reference(const Path& folder, const std::string& from,
+                                const std::string& to) {
+  for (const auto& [path, file] : files(folder)) replace_reference({&file, &file.root}, from, to);
+}
+
+void Sources::append(const Path& file, const std::string& text) {
+  const auto path = file.lexically_normal();
+  const auto& known = files(parent_folder(path));
+  auto found = known.find(tofu_twin(path));
+  if (found == known.end()) found = known.find(path);
+  const auto* target = found != known.end() ? &found->second : nullptr;
+  if (target == nullptr) {
+    const auto [fresh, is_new] = new_files_.try_emplace(path);
+    if (is_new) read_into(fresh->second, path, "");
+    target = &fresh->second;
+  }
+  add({target, &target->root}, text);
+}
+
+// What follows such a place may be hidden from us, and would then be left out of the wiring.
+void Sources::require_understood() const {
+  Strings places;
+  for (const auto& [path, folder] : folders_) {
+    for (const auto& [name, file] : folder.files) {
+      if (file.root.problem) places.push_back(place_in(file, *file.root.problem));
+    }
+  }
+  if (places.empty()) return;
+  throw refused("unreadable-configuration",
+                "the configuration cannot be read at these places, so it was not edited",
+                fmt::format("mend what `terraform validate` reports, and save each file as UTF-8; "
+                            "blocks and templates may nest {} deep",
+                            hcl::deepest_nesting),
+                abridged(places));
 }
 
 FileChanges Sources::changes() {
-  for (const auto& [item, addition] : std::exchange(additions_, {}))
-    close_additions(addition.first, addition.second);
-  for (const auto& [path, text] : appended_) edits_[path];
+  require_understood();
+  if (!by_hand_.empty()) throw edit_by_hand("certledger does not edit JSON", by_hand_);
   FileChanges changes;
-  for (const auto& [path, edits] : edits_) {
+  for (const auto& [path, each] : edits_) {
+    const auto& [file, edits] = each;
     const auto& known = files(parent_folder(path));
-    FileChange change{path};
-    if (known.contains(path)) change.before = known.at(path).text;
-    const auto old = change.before.value_or("");
+    const bool is_new = new_files_.contains(path);
     // A new file takes after its neighbours.
-    const auto& model = change.before || known.empty() ? old : known.begin()->second.text;
-    std::size_t done = 0;
-    for (const auto& [begin, edit] : edits) {
-      if (begin < done) continue;  // It lies within what another edit has replaced.
-      change.after += old.substr(done, begin - done) + with_line_ends_of(model, edit.text);
-      done = edit.end;
+    const auto& model = is_new && !known.empty() ? known.begin()->second.text : file->text;
+    auto after = hcl::edited(file->root, edits, model);
+    if (!hcl::reads_as_intended(file->root, edits, after)) {
+      throw edit_by_hand(path.string() + " would not say what is meant once it is edited",
+                         describe_edits(*file, edits));
     }
-    change.after += old.substr(done);
-    if (appended_.contains(path)) {
-      std::string gap = change.after.ends_with('\n') ? "\n" : "\n\n";
-      if (change.after.empty()) gap.clear();
-      change.after += with_line_ends_of(model, gap + appended_.at(path));
-    }
-    if (change.after != old) changes.push_back(std::move(change));
+    if (after != file->text)
+      changes.push_back({path, is_new ? std::nullopt : std::optional(file->text), std::move(after)});
   }
   return changes;
 }

@@ -1,16 +1,17 @@
-// A configuration's files, and edits to them. An edit changes only its own bytes, so comments and
-// line ends stay, and nothing that is read here reflects it.
+// A configuration's files, as Terraform takes them together, and edits to them. Nothing that is
+// read here reflects an edit.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "system/paths.hpp"
 #include "terraform/address.hpp"
-#include "wiring/hcl.hpp"
+#include "wiring/hcl_edit.hpp"
 
 namespace certledger::wiring {
 
@@ -23,8 +24,10 @@ using FileChanges = std::vector<FileChange>;
 
 struct SourceFile {
   Path path;
-  std::string text;
-  hcl::Item root;
+  std::string text;  // Of a JSON file, the HCL that it stands for.
+  hcl::File root;
+
+  [[nodiscard]] bool is_json() const { return path.extension() == ".json"; }
 };
 
 // A block or an attribute, with its file.
@@ -40,17 +43,25 @@ struct Source {
   [[nodiscard]] std::string where() const;  // "gateway.tf:12"
 };
 
+bool is_configuration_file(const Path& path);
+bool is_override_file(const Path& path);
+
 // Folders are given from the root module, which is ".".
 class Sources {
  public:
-  // Gives the path and the text of each of a folder's HCL files.
+  // Gives the path and the text of each of a folder's configuration files.
   using Loader = std::function<std::map<Path, std::string>(const Path& folder)>;
-  explicit Sources(Loader loader) : loader_(std::move(loader)) {}
+  // OpenTofu takes x.tofu in place of x.tf, and Terraform does not look at it.
+  explicit Sources(Loader loader, bool is_tofu = true)
+      : loader_(std::move(loader)), is_tofu_(is_tofu) {}
 
-  const std::map<Path, SourceFile>& files(const Path& folder);
+  const std::map<Path, SourceFile>& files(const Path& folder) { return open(folder).files; }
+  [[nodiscard]] std::set<Path> folders() const;  // Those that were asked about so far.
   // Those of override files are left out.
   std::vector<Source> all(const Path& folder, std::string_view name);
   Source find(const Path& folder, std::string_view name, const Strings& labels);
+  // The block, and then those that override it, of which the last counts.
+  std::vector<Source> layers(const Source& block);
   // As any override file has it. Empty if it is absent.
   std::string attribute(const Source& block, std::string_view name);
   // Where a module call leads, if that is a folder of the same repository.
@@ -60,29 +71,35 @@ class Sources {
   std::vector<Source> way_to(const terraform::Address& address);
 
   // Text is given with line feeds and no indentation.
-  void replace(const SourceFile& file, std::size_t begin, std::size_t end, std::string text);
   void replace(const Source& old, const std::string& text);
   void remove(const Source& old);
   void add(const Source& block, const std::string& text);
+  // Also wherever the attribute is overridden.
   void set(const Source& block, const std::string& name, const std::string& value);
+  void replace_reference(const Path& folder, const std::string& from, const std::string& to);
   void append(const Path& file, const std::string& text);
+  // Refuses if a file was not understood, or cannot be edited.
   FileChanges changes();
 
  private:
-  struct Edit {
-    std::size_t end;
-    std::string text;
+  using Header = std::pair<std::string, Strings>;
+  struct Folder {
+    std::map<Path, SourceFile> files;
+    std::map<Header, Source> blocks;
+    std::map<Header, std::vector<Source>> overrides;
   };
-  void close_additions(const Source& block, const Strings& texts);
+  Folder& open(const Path& folder);
+  // `by_hand` says the same for a file that cannot be edited.
+  hcl::Edit& edit(const Source& source, const std::string& by_hand);
+  void replace_reference(const Source& source, const std::string& from, const std::string& to);
+  void require_understood() const;
 
   Loader loader_;
-  std::map<Path, std::map<Path, SourceFile>> folders_;
-  std::map<Path, std::multimap<std::size_t, Edit>> edits_;
-  std::map<const hcl::Item*, std::pair<Source, Strings>> additions_;
-  std::map<Path, std::string> appended_;
+  bool is_tofu_;
+  std::map<Path, Folder> folders_;
+  std::map<Path, SourceFile> new_files_;
+  std::map<Path, std::pair<const SourceFile*, hcl::Edits>> edits_;
+  Strings by_hand_;
 };
-
-// `text`, with the line ends that `model` has.
-std::string with_line_ends_of(std::string_view model, std::string_view text);
 
 }  // namespace certledger::wiring

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "terraform/module_input.hpp"
+#include "wiring/json_syntax.hpp"
 
 namespace certledger::wiring {
 namespace {
@@ -42,6 +43,19 @@ Path folder_with(const Source& block) {
 
 bool reaches_resource(const std::vector<Source>& way) {
   return !way.empty() && way.back()->name == "resource";
+}
+
+// An override file replaces nested blocks whole, so the last layer that has them is the one in force.
+bool has_list(const Source& layer, const GatewayKind& kind) {
+  return !layer.nested(*kind.holder == '\0' ? kind.entries : kind.holder).empty();
+}
+
+Source layer_in_force(Sources& sources, const Source& gateway, const GatewayKind& kind) {
+  auto found = gateway;
+  for (const auto& layer : sources.layers(gateway)) {
+    if (has_list(layer, kind)) found = layer;
+  }
+  return found;
 }
 
 class Wirer {
@@ -86,11 +100,11 @@ class Wirer {
       const auto address = terraform::parse_address(text);
       if (!seen.insert(address.block()).second) continue;
       const auto way = sources_.way_to(address);
-      // One that has no block any more is on its way out, unless its block is in JSON.
+      // One that has no block any more is on its way out.
       const auto last = way.empty() ? Path(root_folder) : sources_.folder_of(way.back());
       if (reaches_resource(way)) {
         is_client_[way.back().item] = true;
-      } else if (!last || has_json(*last)) {
+      } else if (!last) {
         unreachable.insert(address.block());
       }
     }
@@ -108,19 +122,13 @@ class Wirer {
     return false;
   }
 
-  bool has_json(const Path& folder) {
-    return std::ranges::any_of(sources_.files(folder),
-                               [](const auto& each) { return each.first.extension() == ".json"; });
-  }
-
   // The root module's name for the provider that the gateway uses. Nothing if a child has its own.
   std::optional<std::string> provider_of(const std::vector<Source>& way) {
     std::string provider = "azurerm";
     for (const auto& step : std::views::reverse(way)) {
       if (const auto own = sources_.attribute(step, "provider"); !own.empty()) provider = own;
       const auto passed = sources_.attribute(step, "providers");
-      const auto map = hcl::parse(std::string_view(passed).substr(passed.empty() ? 0 : 1));
-      for (hcl::Tokenizer tokens(map.value); !tokens.peek().text.empty();) {
+      for (hcl::Tokenizer tokens(passed); !tokens.peek().text.empty();) {
         if (tokens.take().text != provider || !tokens.take('=')) continue;
         provider = tokens.take().text;
         break;
@@ -140,7 +148,10 @@ class Wirer {
     for (std::size_t i = 0; i < way.size() && i < address.modules.size(); ++i) {
       if (const auto& key = address.modules[i].key) instances_[way[i].item].insert(*key);
     }
-    if (reaches_resource(way) && kind != nullptr) {
+    auto last = way.empty() ? Source() : way.back();
+    const bool is_reached = reaches_resource(way) && kind != nullptr;
+    if (is_reached) last = layer_in_force(sources_, last, *kind);
+    if (is_reached && !last.file->is_json() && !way.back().file->is_json()) {
       gateways_.insert(way.back().item);
       return;
     }
@@ -149,7 +160,6 @@ class Wirer {
       named_in_state_.push_back(fmt::format("[{{ name = {}, resource_group_name = {} }}]",
                                             hcl_string(parts.back()), hcl_string(parts[4])));
     }
-    const auto last = way.empty() ? Source() : way.back();
     auto folder = last ? folder_with(last) : Path(root_folder);
     if (last && last->name == "module") folder = sources_.folder_of(last).value_or(folder);
     const auto list = list_in(folder);
@@ -161,6 +171,15 @@ class Wirer {
              (plain_variable() && contains(text, "var." + request_.variable));
     });
     if (is_done) return;
+    wiring_.left_to_hand.insert(address.block());
+    if (is_reached && last.file->is_json()) {
+      wiring_.manual.push_back(
+          {fmt::format("In {}, put this in {}{}, in place of any list that it has:", last.where(),
+                       *kind->holder == '\0' ? "" : fmt::format("the {} of ", kind->holder),
+                       address.block()),
+           json_entries(*kind, list)});
+      return;
+    }
     Strings names;
     for (const auto& step : address.modules) names.push_back(step.name);
     const auto found = request_.installed.find(join(names, "."));
@@ -170,12 +189,12 @@ class Wirer {
   }
 
   // A block that the state lacks is a joiner's, or is empty in this workspace.
-  [[nodiscard]] bool holds_clients(const Source& block) const {
+  bool holds_clients(const Source& block) {
     if (const auto known = is_client_.find(block.item); known != is_client_.end())
       return known->second;
     return block->labels.front() == "tls_locally_signed_cert" &&
-           contains(block->attribute("allowed_uses"), "client_auth") &&
-           block->attribute("is_ca_certificate") != "true";
+           contains(sources_.attribute(block, "allowed_uses"), "client_auth") &&
+           sources_.attribute(block, "is_ca_certificate") != "true";
   }
 
   void visit_resource(const Source& block, const Path& folder, Exports& exports) {
@@ -184,15 +203,19 @@ class Wirer {
     if (gateways_.contains(block.item)) {
       const auto& kind = *gateway_kind(type);
       const auto list = request_.has_other_shape ? "" : list_in(folder);
-      if (!list.empty())
-        append(wiring_.warnings, give_list(sources_, block, kind, list, request_.revoked));
+      // git often ignores an override file, so the block beneath it must take the list too.
+      for (const auto& layer : sources_.layers(block)) {
+        if (!list.empty() && !layer.file->is_json() &&
+            (layer.item == block.item || has_list(layer, kind)))
+          append(wiring_.warnings, give_list(sources_, layer, kind, list, request_.revoked));
+      }
       protect_gateway(sources_, block, kind, list);
       exports.gateways.push_back(gateway_names(sources_, block));
       exports.takes_list = true;
     } else if (holds_clients(block)) {
       const auto resource = type + "." + name;
       exports.certificates.push_back(
-          block.find("count") || block.find("for_each")
+          !sources_.attribute(block, "count").empty() || !sources_.attribute(block, "for_each").empty()
               ? fmt::format("{{ for key, c in {} : \"{}.${{key}}\" => {} }}", resource, name,
                             pem_of(type, "c", request_.attributes))
               : fmt::format("{{ \"{}\" = {} }}", name,
@@ -279,9 +302,9 @@ class Wirer {
   }
 
   // Certificates that were named by hand stay so, since they may include some that no block issues.
-  [[nodiscard]] bool gives_certificates() const {
+  bool gives_certificates() {
     if (!call_) return true;
-    const auto given = call_->attribute("certificates");
+    const auto given = sources_.attribute(call_, "certificates");
     return given.empty() || contains(given, certificates_name) || contains(given, "FILL_IN");
   }
 
@@ -315,13 +338,7 @@ class Wirer {
     const auto old = plain_variable();
     if (!old) return;
     sources_.remove(old);
-    for (const auto& [path, file] : sources_.files(root_folder)) {
-      for (hcl::Tokenizer tokens(file.text); !tokens.peek().text.empty();) {
-        const auto token = tokens.take();
-        if (token.text == "var." + request_.variable)
-          sources_.replace(file, token.offset, token.end(), root_list_);
-      }
-    }
+    sources_.replace_reference(root_folder, "var." + request_.variable, root_list_);
   }
 
   void call_module(Exports exports) {

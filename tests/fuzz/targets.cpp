@@ -8,6 +8,7 @@
 #include "crypto/digest.hpp"
 #include "crypto/reader.hpp"
 #include "crypto/sshsig.hpp"
+#include "editors.hpp"
 #include "importers/ca_index.hpp"
 #include "importers/csv.hpp"
 #include "importers/gateways.hpp"
@@ -134,6 +135,9 @@ bool run(std::string_view target, std::string_view input) {
     if (target == "terraform") return terraform_json(input);
     if (target == "csv") return csv(input);
     if (target == "records") return records(input);
+    if (target == "hcl") return hcl_reader(input);
+    if (target == "hcl-editor") return hcl_editor(input);
+    if (target == "settings-editor") return settings_editor(input);
   } catch (const Error& error) {
     hold(error.status() == Status::bad_input && !error.findings().front().hint.empty(),
          "a refusal blames the input, and has a hint");

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include "base/error.hpp"
+
 namespace certledger::wiring::hcl {
 
 TEST_CASE("braces in strings, templates, heredocs and comments close no block") {
@@ -24,6 +26,27 @@ TEST_CASE("braces in strings, templates, heredocs and comments close no block") 
   CHECK(file.find("resource", {"t", "other"}) == nullptr);
 }
 
+TEST_CASE("a template holds comments, strings and heredocs of its own") {
+  for (const std::string inner : {"[\n1, # the 19\" rack\n]", "1 /* } \" */", "1 // }\n",
+                                  "\"${\"}\"}\"", "<<X\n\" }\nX\n", "1 # a\r\" b\n"}) {
+    for (const auto& value : {"\"${" + inner + "}\"", "\"%{ if " + inner + "}%{ endif }\"",
+                              "<<X\n${" + inner + "}\nX"}) {
+      const auto text = "a = " + value + "\nb {}\n";
+      CAPTURE(text);
+      const auto file = parse(text);
+      CHECK_FALSE(file.problem);
+      CHECK(file.attribute("a") == value);
+      CHECK(file.find("b") != nullptr);
+    }
+  }
+}
+
+TEST_CASE("a file of very many items is refused") {
+  std::string text;
+  for (std::size_t i = 0; i < most_items; ++i) text += "a{}\n";
+  CHECK_THROWS_AS(parse(text + "a{}\n"), Error);
+}
+
 TEST_CASE("every item of a file that is cut short lies within it") {
   const std::string text = "a \"b\" {\n c = \"${d}\\\\\"\n e = <<X\n f\nX\n /* g */ h = (1)\n}\n";
   for (std::size_t size = 0; size <= text.size(); ++size) {
@@ -33,6 +56,7 @@ TEST_CASE("every item of a file that is cut short lies within it") {
   std::string deep;
   for (int i = 0; i < 100'000; ++i) deep += "a {";
   CHECK(parse(deep).items.size() == 1);
+  CHECK(parse("a = " + replace_all(deep, "a {", "\"${")).problem);
 }
 
 }  // namespace certledger::wiring::hcl

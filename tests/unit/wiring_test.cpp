@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "checkout/settings_edit.hpp"
+#include "wiring/entry_notes.hpp"
 
 namespace certledger::wiring {
 namespace {
@@ -10,14 +10,13 @@ namespace {
 using Texts = std::map<Path, std::string>;
 
 // Edits `texts` as adopt would.
-Wiring wire_texts(Texts& texts, WiringRequest request) {
+Wiring wire_texts(Texts& texts, WiringRequest request, bool is_tofu = false) {
   Sources sources([&](const Path& folder) {
     auto own = texts;
     std::erase_if(own, [&](const auto& each) {
       return each.first.parent_path() != (folder == "." ? Path() : folder);
     });
-    return own;
-  });
+    return own; }, is_tofu);
   request.ledger_file = "\"ledger.toml\"";
   request.variable = "revoked_certificates";
   auto wiring = wire(sources, request);
@@ -39,6 +38,28 @@ constexpr const char* counted_gateway = R"(resource "azurerm_virtual_network_gat
 	lifecycle { prevent_destroy = false }
 }
 )";
+
+constexpr const char* plain_gateway = R"(resource "azurerm_virtual_network_gateway" "vpn" {
+  name                = "vpn"
+  resource_group_name = "vpn"
+  vpn_client_configuration {
+    root_certificate {}
+  }
+}
+)";
+constexpr const char* one_user = "resource \"tls_locally_signed_cert\" \"user\" {}\n";
+
+WiringRequest one_of_each() {
+  return {.clients = {"tls_locally_signed_cert.user"},
+          .gateways = {{"azurerm_virtual_network_gateway.vpn", ""}}};
+}
+
+Finding refusal_of(Texts texts, const WiringRequest& request) try {
+  wire_texts(texts, request);
+  return {};
+} catch (const Error& error) {
+  return error.findings().front();
+}
 
 }  // namespace
 
@@ -100,19 +121,101 @@ TEST_CASE("what cannot be edited gets exact text, and the plain list if need be"
   CHECK(contains(wiring.manual[1].text, "dynamic \"client_revoked_certificate\""));
 }
 
-TEST_CASE("a setting is changed in its own table") {
-  using checkout::Setting;
-  using checkout::with_setting;
-  const std::string text =
-      "# Ours\r\ngateway-id = [\r\n  'a', # one\r\n] # all\r\n\r\n[workspace.'b']\r\nshape = "
-      "\"map\"";
-  CHECK(with_setting(text, {}, Setting::gateway_id, "[]") ==
-        "# Ours\r\ngateway-id = [] # all\r\n\r\n[workspace.'b']\r\nshape = \"map\"");
-  CHECK(contains(with_setting(text, {}, Setting::shape, "1"), "# all\r\nshape = 1\r\n\r\n["));
-  CHECK(with_setting(text, "b", Setting::shape, "1").ends_with("]\r\nshape = 1"));
-  CHECK(with_setting(text, "b", Setting::limit, "1").ends_with("\"map\"\r\nlimit = 1\r\n"));
-  CHECK(with_setting(text, "c", Setting::limit, "1")
-            .ends_with("\"map\"\r\n\r\n[workspace.\"c\"]\r\nlimit = 1\r\n"));
+TEST_CASE("an override file's list is wired, and so is the one beneath it") {
+  Texts texts{{"main.tf", std::string(plain_gateway) + one_user},
+              {"a_override.tf", plain_gateway},
+              {"b_override.tf.json",
+               R"({"resource": {"tls_locally_signed_cert": {"user": {"count": 2}}}})"}};
+  CHECK(wire_texts(texts, one_of_each()).manual.empty());
+  CHECK(contains(texts["main.tf"], "for_each = module.revocations."));
+  CHECK(contains(texts["a_override.tf"], "for_each = module.revocations."));
+  CHECK_FALSE(contains(texts["a_override.tf"], "postcondition"));
+  CHECK(contains(texts["revocations.tf"], "for key, c in tls_locally_signed_cert.user"));
+}
+
+TEST_CASE("a .tofu file counts for OpenTofu alone") {
+  for (const bool is_tofu : {false, true}) {
+    Texts texts{{"main.tf", plain_gateway},
+                {"main.tofu", plain_gateway},
+                {"users.tf", one_user},
+                {"revocations.tofu", "# Ours.\n"}};
+    wire_texts(texts, one_of_each(), is_tofu);
+    CHECK(contains(texts["main.tofu"], "module.revocations") == is_tofu);
+    CHECK(contains(texts["main.tf"], "module.revocations") != is_tofu);
+    CHECK(texts.contains("revocations.tf") != is_tofu);
+  }
+}
+
+TEST_CASE("JSON is read, and its edits are left to the user") {
+  const std::string gateway = R"({"resource": {"azurerm_virtual_network_gateway": {"vpn": {
+      "vpn_client_configuration": [{"root_certificate": {}}]}}}})";
+  Texts texts{{"gateway.tf.json", gateway},
+              {"users.tf.json", R"({"resource": [{"tls_locally_signed_cert": {"user":
+                  {"for_each": "${toset([\"a\"])}", "//": "${"}}}]})"}};
+  const auto wiring = wire_texts(texts, one_of_each());
+  CHECK(contains(texts["revocations.tf"], "for key, c in tls_locally_signed_cert.user"));
+  CHECK(texts["gateway.tf.json"] == gateway);
+  REQUIRE(wiring.manual.size() == 1);
+  texts["gateway.tf.json"] =
+      replace_all(gateway, "\"root_c", wiring.manual.front().text + ", \"root_c");
+  CHECK(wire_texts(texts, one_of_each()).manual.empty());
+
+  const std::string call = R"({"module": {"site": {"source": "./site"}}})";
+  texts = {{"main.tf.json", call}, {"users.tf", one_user}, {"site/main.tf", plain_gateway}};
+  auto request = one_of_each();
+  request.gateways = {{"module.site.azurerm_virtual_network_gateway.vpn", ""}};
+  const auto refusal = refusal_of(texts, request);
+  REQUIRE(refusal.code == "edit-by-hand");
+  const auto& edit = refusal.details.at(0);
+  texts["main.tf.json"] = replace_all(call, "\"source", edit.substr(edit.find('"')) + ", \"source");
+  wire_texts(texts, request);
+  CHECK(contains(texts["site/main.tf"], "for_each = var.certledger_revoked"));
+}
+
+TEST_CASE("a file that is not understood stops the wiring") {
+  for (const char* text : {"a = \"${\n", "a {\n", "a = (\n", "a = <<X\n", "/* a\n", "}\n",
+                           "a = [)\n", "<<<<<<< HEAD\n", "a { b = 1\n}\n", "a\n"}) {
+    CAPTURE(text);
+    const auto refusal = refusal_of(
+        {{"main.tf", std::string(plain_gateway) + one_user}, {"x.tf", std::string("\n") + text}},
+        one_of_each());
+    CHECK(refusal.code == "unreadable-configuration");
+    CHECK(refusal.details == Strings{"x.tf:2"});
+  }
+}
+
+TEST_CASE("the plain list's variable gives way inside templates too") {
+  Texts texts{{"main.tf", std::string(plain_gateway) + one_user +
+                              "variable \"revoked_certificates\" {\n  # Ours.\n"
+                              "  type = list(object({ thumbprint = string }))\n}\n"
+                              "output \"n\" { value = \"var.revoked_certificates: "
+                              "${length(var.revoked_certificates.*.name)}\" }\n"}};
+  wire_texts(texts, one_of_each());
+  CHECK(texts["main.tf"].ends_with(
+      "# Ours.\noutput \"n\" {\n  value = \"var.revoked_certificates: "
+      "${length(module.revocations.revoked_certificates.*.name)}\"\n}\n"));
+}
+
+TEST_CASE("the comments on an entry stay in the file, and make its note") {
+  const std::string ana(40, 'A');
+  const std::string ben(40, 'B');
+  const auto entries =
+      "root_certificate {} # The root.\n    # A heading.\n\n    # Ana left\n    // in May.\n"
+      "    revoked_certificate {\n      thumbprint = \"" +
+      ana + "\" # Ticket 12.\n    } /* For\n  * good. */\n    revoked_certificate { thumbprint = \"" +
+      ben + "\" }";
+  Texts texts{{"main.tf", replace_all(plain_gateway, "root_certificate {}", entries) + one_user}};
+  const auto notes = entry_notes(hcl::parse(texts["main.tf"]));
+  REQUIRE(notes.size() == 1);
+  CHECK(notes.begin()->first.hex() == ana);
+  CHECK(notes.begin()->second == "Ana left in May. Ticket 12. For good.");
+
+  auto request = one_of_each();
+  request.revoked = {Thumbprint::from_bytes(std::string(20, '\xAA')),
+                     Thumbprint::from_bytes(std::string(20, '\xBB'))};
+  wire_texts(texts, request);
+  CHECK(contains(texts["main.tf"], "// in May.\n    # Ticket 12.\n"));
+  CHECK_FALSE(contains(texts["main.tf"], ana));
 }
 
 }  // namespace certledger::wiring
