@@ -43,6 +43,7 @@ unit_tests = executable(
   'unit/value_test.cpp',
   'unit/verdict_test.cpp',
   'unit/walk_test.cpp',
+  'unit/wiring_proof_test.cpp',
   'unit/wiring_test.cpp',
   cpp_args: '-DTESTS_DIRECTORY="@0@"'.format(meson.current_source_dir()),
   link_whole: runner,

@@ -25,6 +25,7 @@ access_lib = static_library(
   'turnover.cpp',
   'verdict.cpp',
   'verdict_evidence.cpp',
+  'wiring_proof.cpp',
   dependencies: [importers_dep, terraform_dep],
 )
 access_dep = declare_dependency(

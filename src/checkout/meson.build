@@ -4,6 +4,7 @@ checkout_lib = static_library(
   'authorities.cpp',
   'commit.cpp',
   'diff.cpp',
+  'file_transaction.cpp',
   'git_commit.cpp',
   'hook_install.cpp',
   'hook_run.cpp',

@@ -7,6 +7,6 @@
 namespace certledger::cli {
 
 void show_wiring_changes(const deploy::WiringPlan& plan, Console& console);
-void tell_next_steps(const deploy::AdoptResult& result, Console& console);
+void tell_next_steps(const deploy::AdoptResult& result, bool commits, Console& console);
 
 }  // namespace certledger::cli

@@ -32,26 +32,9 @@ terraform::Snapshot pull_current_state(const Deployment& deployment, live::CaKey
                   "init` and `certledger apply`");
 }
 
-// With it, a colleague can plan at once.
-std::optional<Path> write_first_list(const WiringPlan& wiring, checkout::OpenOptions open,
-                                     const access::GateOptions& gate,
-                                     checkout::Prompter& prompter) {
-  auto settings = checkout::load_settings();
-  if (open.settings) settings.taken = open.settings->taken;
-  ListOptions given{.variable = wiring.variable};
-  for (const auto& output : settings.values(checkout::Setting::output)) given.output = output;
-  if (wiring.module_folder) given.shape = terraform::Shape::module;
-  given.module.limit = gate.limit ? *gate.limit : live::default_limit();
-  open.settings = std::make_shared<const checkout::Settings>(std::move(settings));
-  const auto ledger = checkout::VerifiedLedger::open(open, prompter);
-  auto options = discover_list(ledger, given, {}).options;
-  // Terraform loads only what lies in its own directory.
-  if (!given.output && !sys::exists(options.output.value_or("")))
-    options.output = Path(options.output.value_or("")).filename();
-  const auto list =
-      prepare_list(ledger, access::with_covered(ledger.inventory(), ledger.now), options);
-  write_list(list);
-  return list.is_current() ? std::nullopt : std::optional(list.path);
+bool is_from_state(const ledger::EntryPtr& entry) {
+  const auto* add = entry->as<ledger::Add>();
+  return add != nullptr && !add->cert.from.address.empty();
 }
 
 Findings read_history(const AdoptRequest& request, const terraform::Selection& selection,
@@ -105,7 +88,6 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
   Validator validator;
   const auto current = pull_current_state(deployment, crls.keys(), validator);
   result.old_states = past.versions().size();
-  result.has_certificates = !access::ClientCertificates(current, nullptr, selection).all().empty();
   result.has_gateways = std::ranges::any_of(current.gateways, [&](const auto& each) {
     return selected_by(rules.gate.gateways, each.first);
   });
@@ -124,6 +106,9 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
   append(result.warnings, throw_if_errors(access::guard(
                               result.adoption, request.allow_mass_revoke || request.check)));
   if (request.check) return result;
+  note_comments(result.adoption, current, validator);
+  result.is_first_look =
+      !result.adoption.recorded.empty() && std::ranges::none_of(valid, is_from_state);
   if (rules.gate.takes_crls) {
     result.crls = adopt_crls(current, access::preview(valid, result.adoption, rules.gate.now),
                              deployment.crl);
@@ -159,9 +144,9 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
     }
     signing.allow_mass_revoke = request.allow_mass_revoke;
     result.signed_entries = checkout::commit(*ledger, result.adoption, signing, prompter);
-    written.keep();
+    ledger.reset();
+    result.outcome = written.finish(deployment, open, prompter);
   }
-  ledger.reset();
 
   // What is signed must not look undone, whatever becomes of the rest.
   try {
@@ -169,12 +154,9 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
       wiring.wants_overlap = observer.wants_overlap;
       result.wiring = plan_wiring(wiring);
       if (result.wiring.changes.empty() || !observer.wants_wiring(result.wiring)) return result;
-      WrittenWiring(result.wiring).keep();
+      result.outcome = WrittenWiring(result.wiring).finish(deployment, open, prompter);
     }
-    result.wrote_wiring = !result.wiring.changes.empty();
-    result.wired = result.wired || result.wrote_wiring;
-    if (result.wrote_wiring && result.has_gateways)
-      result.list = write_first_list(result.wiring, open, rules.gate, prompter);
+    result.wired = result.wired || result.outcome.is_written;
   } catch (const Error& error) {
     result.later_warnings = as_warnings(error.findings());
   }

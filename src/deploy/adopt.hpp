@@ -8,9 +8,9 @@
 #include "access/adoption.hpp"
 #include "checkout/commit.hpp"
 #include "checkout/inputs.hpp"
-#include "deploy/adopt_wiring.hpp"
 #include "deploy/crl_adoption.hpp"
 #include "deploy/deployment.hpp"
+#include "deploy/written_wiring.hpp"
 #include "edit/init.hpp"
 
 namespace certledger::deploy {
@@ -34,14 +34,13 @@ struct AdoptResult {
   Path ledger;
   ledger::Entries signed_entries;
   Findings warnings;
-  Findings later_warnings;  // Of the steps after the ledger was written.
-  bool has_certificates = false;
+  Findings later_warnings;     // Of the steps after the ledger was written.
+  bool is_first_look = false;  // There are certificates, and the ledger knew none of Terraform's.
   bool has_gateways = false;
   bool wired = false;  // The configuration here declares a variable for the list.
   std::optional<CrlAdoption> crls;
   WiringPlan wiring;
-  bool wrote_wiring = false;
-  std::optional<Path> list;  // If it was written.
+  WiringOutcome outcome;
 };
 
 struct AdoptObserver {

@@ -6,10 +6,14 @@
 
 #include "access/client_certificates.hpp"
 #include "base/limits.hpp"
+#include "checkout/file_transaction.hpp"
 #include "checkout/settings_edit.hpp"
 #include "deploy/list_file.hpp"
+#include "deploy/shared_files.hpp"
+#include "git/command.hpp"
 #include "live/azure_resource.hpp"
 #include "live/configuration.hpp"
+#include "wiring/entry_notes.hpp"
 #include "wiring/list_form.hpp"
 
 namespace certledger::deploy {
@@ -20,16 +24,6 @@ using checkout::Setting;
 std::optional<std::string> present_text(const Path& path) {
   return sys::read_file_if_exists(path, limits::input_bytes);
 }
-
-// TF_CLI_ARGS is for plans, and these commands would refuse it.
-sys::Outcome run_quietly(const std::string& program, Strings words) {
-  words.insert(words.begin(), program);
-  return sys::run({.arguments = std::move(words),
-                   .environment = {{"TF_CLI_ARGS", std::nullopt}},
-                   .errors = sys::Stream::capture});
-}
-
-Path module_manifest() { return live::terraform_data_folder() / "modules" / "modules.json"; }
 
 std::map<std::string, Path> installed_modules() {
   std::map<std::string, Path> folders;
@@ -97,7 +91,9 @@ void plan_module(WiringPlan& plan, const Path& folder, const std::string& text) 
                   "move it to a folder of another name, and run this command again");
   }
   auto fresh = wiring::with_line_ends_of(old.value_or(""), text);
-  if (fresh != old) plan.changes.push_back({path, old, std::move(fresh)});
+  if (fresh == old) return;
+  plan.changes.push_back({path, old, std::move(fresh)});
+  append(plan.warnings, check_shared_files({plan.changes.back()}, {"."}, {}));
 }
 
 // So many days cover the time by which a certificate is renewed early.
@@ -171,48 +167,79 @@ void plan_settings(WiringPlan& plan, const WiringInputs& inputs,
   }
   if (text == old.value_or("")) return;
   if (!old && ledger != "ledger.toml") set(Setting::ledger, quoted(ledger));
-  reading("the new " + path.string(), [&] { return checkout::parse_settings(text); });
   plan.changes.push_back({path, old, text});
 }
 
-// `get` installs the new module and needs no network. Only a new provider takes an `init`.
-void validate(const Validator& validator) {
-  const auto& program = validator.program;
-  const auto run = [&](Strings words) {
-    words.insert(words.end(), validator.variables.begin(), validator.variables.end());
-    return run_quietly(program, std::move(words));
-  };
-  sys::Outcome outcome;
-  for (const auto& install : {Strings{"get", "-no-color"},
-                              Strings{"init", "-no-color", "-backend=false", "-input=false"}}) {
-    outcome = run(install);
-    if (outcome.succeeded) outcome = run({"validate", "-no-color"});
-    if (sys::HeldInterrupts::pending())
-      throw refused("interrupted", "interrupted, so every file is as it was", "run it again");
-    if (outcome.succeeded) return;
+// What a killed run left out is read as if it were written, so it is written now.
+void plan_configuration(WiringPlan& plan, const wiring::WiringRequest& request) {
+  const auto pending = checkout::unfinished_changes();
+  auto sources = live::open_sources(".", plan.validator.is_tofu, pending);
+  static_cast<wiring::Wiring&>(plan) = wiring::wire(sources, request);
+  // Terragrunt's unit has its configuration elsewhere.
+  if (sources.files(".").empty()) return;
+  plan.changes = sources.changes();
+  const auto folders = sources.folders();
+  for (const auto& change : pending) {
+    const auto folder = change.path.has_parent_path() ? change.path.parent_path() : ".";
+    const auto again = std::ranges::find(plan.changes, change.path, &wiring::FileChange::path);
+    if (again != plan.changes.end()) {
+      again->before = change.before;
+    } else if (wiring::is_configuration_file(change.path) && folders.contains(folder) &&
+               folder != plan.module_folder) {
+      plan.changes.push_back(change);
+    }
   }
-  const auto said = outcome.errors + outcome.output;
-  Strings lines;
-  for (const auto line : split(said, '\n')) {
-    if (!trim(line).empty()) lines.emplace_back(line);
+  append(plan.warnings, check_shared_files(plan.changes, folders, plan.changed_inputs));
+}
+
+// The usual .gitignore for Terraform hides every variables file, for the secrets in them. A file
+// that it names outright was meant to be hidden, and so was an override file.
+void plan_gitignore(WiringPlan& plan, const WiringInputs& inputs) {
+  const Path path = ".gitignore";
+  const auto repository = git::Repository::around(sys::current_directory());
+  if (!repository || plan.changes.empty() || sys::real_path(path) != sys::absolute_path(path))
+    return;
+  const std::string usual = terraform::tfvars_name;
+  std::vector<Path> wanted{inputs.ledger, sys::exists(usual) ? usual : usual + ".json"};
+  for (const auto& output : inputs.settings.values(Setting::output)) wanted.back() = output;
+  for (const auto& change : plan.changes) wanted.push_back(change.path);
+  const auto old = present_text(path);
+  auto text = old.value_or("");
+  std::string rules;
+  for (const auto& each : wanted) {
+    const auto file = sys::absolute_path(each);
+    const auto name = sys::path_within(sys::current_directory(), file);
+    if (!name || wiring::is_override_file(file) || contains(text, file.filename().native()) ||
+        !git::is_ignored(*repository, checkout::path_in(*repository, file)))
+      continue;
+    rules += "!/" + replace_all(*name, "[", "\\[") + "\n";
   }
-  throw refused("invalid-wiring",
-                program +
-                    " does not accept the configuration with these changes, so every file "
-                    "is as it was",
-                fmt::format("mend what `{} validate` reports without them, or make them by hand; "
-                            "without --write, adopt still records and revokes",
-                            program),
-                abridged(lines, 40));
+  if (rules.empty()) return;
+  rules = "# These hold no secret, and a colleague needs them to plan.\n" + rules;
+  text +=
+      wiring::with_line_ends_of(text, (text.empty() || text.ends_with('\n') ? "" : "\n") + rules);
+  plan.changes.push_back({path, old, text});
 }
 
 }  // namespace
 
+// TF_CLI_ARGS is for plans, and these commands would refuse it.
+sys::Outcome Validator::run(Strings words) const {
+  words.insert(words.begin(), program);
+  words.insert(words.end(), variables.begin(), variables.end());
+  return sys::run({.arguments = std::move(words),
+                   .environment = {{"TF_CLI_ARGS", std::nullopt}},
+                   .errors = sys::Stream::capture});
+}
+
+Path module_manifest() { return live::terraform_data_folder() / "modules" / "modules.json"; }
+
 Validator validator_for(const live::TerraformProgram& terraform) {
   Validator validator{terraform.program()};
   // If the version cannot be read, validation finds out what it can do.
-  const auto version = terraform::version_in(run_quietly(validator.program, {"version"}).output);
+  const auto version = terraform::version_in(validator.run({"version"}).output);
   if (!version) return validator;
+  validator.is_tofu = version->is_tofu;
   validator.can_run_module = version->is_from(version->is_tofu ? 11 : 10);
   if (!version->is_from(version->is_tofu ? 8 : 15)) return validator;
   for (const auto* options : {&terraform.arguments().inherited, &terraform.arguments().typed})
@@ -228,69 +255,36 @@ WiringPlan plan_wiring(const WiringInputs& inputs) {
     plan_settings(plan, inputs, request);
     return plan;
   }
-  auto sources = live::open_sources();
-  static_cast<wiring::Wiring&>(plan) = wiring::wire(sources, request);
-  // Terragrunt's unit has its configuration elsewhere.
-  if (!sources.files(".").empty()) plan.changes = sources.changes();
+  plan.has_gateways = true;
+  plan_configuration(plan, request);
   if (plan.module_folder) {
     plan.variable = terraform::module_variable;
     plan_module(plan, *plan.module_folder, inputs.module_text);
   }
   plan_settings(plan, inputs, request);
+  plan_gitignore(plan, inputs);
   return plan;
 }
 
-WrittenWiring::WrittenWiring(const WiringPlan& plan) {
-  try {
-    write(plan);
-  } catch (...) {
-    undo();
-    throw;
+void note_comments(access::Change& change, const terraform::Snapshot& state,
+                   const Validator& validator) {
+  wiring::EntryNotes notes;
+  auto sources = live::open_sources(".", validator.is_tofu);
+  for (const auto& [address, gateway] : state.gateways) {
+    const auto way = sources.way_to(terraform::parse_address(address));
+    if (way.empty()) continue;
+    for (const auto& layer : sources.layers(way.back()))
+      notes.merge(wiring::entry_notes(*layer.item));
   }
-}
-
-WrittenWiring::~WrittenWiring() { undo(); }
-
-void WrittenWiring::write(const WiringPlan& plan) {
-  if (plan.changes.empty()) return;
-  for (const auto& path : {Path(".terraform.lock.hcl"), module_manifest()})
-    undone_by_.push_back({path, present_text(path)});
-  for (const auto& change : plan.changes) {
-    if (present_text(change.path) != change.before) {
-      throw refused("changed-meanwhile", change.path.string() + " has changed since it was read",
-                    "run the command again");
-    }
-    const auto folder = sys::absolute_path(change.path).parent_path();
-    if (!sys::exists(folder)) new_folders_.push_back(folder);
-    sys::make_directories(folder);
-    sys::replace_file(change.path, change.after);
-    undone_by_.push_back(change);
+  // A killed run may have taken the entries out before it could sign.
+  for (const auto& journaled : checkout::journaled_changes()) {
+    if (journaled.before && wiring::is_configuration_file(journaled.path))
+      notes.merge(wiring::entry_notes(wiring::hcl::parse(*journaled.before)));
   }
-  const auto is_settings = [](const auto& change) { return change.path.extension() == ".toml"; };
-  if (!std::ranges::all_of(plan.changes, is_settings) && !live::read_configuration().empty())
-    validate(plan.validator);
-}
-
-void WrittenWiring::keep() {
-  undone_by_.clear();
-  new_folders_.clear();
-}
-
-void WrittenWiring::undo() noexcept {
-  for (const auto& change : undone_by_) {
-    try {
-      if (!change.before) {
-        sys::remove_file(change.path);
-      } else if (present_text(change.path) != change.before) {
-        sys::replace_file(change.path, *change.before);
-      }
-    } catch (const std::exception&) {
-      continue;  // The other files can still be put back.
-    }
+  for (auto& statement : change.statements) {
+    auto* revoke = std::get_if<ledger::Revoke>(&statement);
+    if (revoke != nullptr && notes.contains(revoke->sha1)) revoke->note = notes.at(revoke->sha1);
   }
-  std::error_code ignored;
-  for (const auto& folder : new_folders_) std::filesystem::remove(folder, ignored);
-  keep();
 }
 
 }  // namespace certledger::deploy

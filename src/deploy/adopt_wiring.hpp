@@ -1,5 +1,5 @@
 // What `adopt --write` changes in the current directory: the configuration, the module and the
-// settings. All of it is written, or none.
+// settings. Nothing is written here.
 #pragma once
 
 #include <optional>
@@ -18,6 +18,9 @@ struct Validator {
   std::string program;
   Strings variables;  // Options, which a module's source can need.
   bool can_run_module = true;
+  bool is_tofu = false;
+
+  [[nodiscard]] sys::Outcome run(Strings words) const;  // Prints nothing.
 };
 Validator validator_for(const live::TerraformProgram& terraform);
 
@@ -39,27 +42,15 @@ struct WiringPlan : wiring::Wiring {
   Validator validator;
   std::string variable;  // Which the list's file sets.
   std::optional<std::size_t> overlap_to_offer;
+  bool has_gateways = false;  // That take a list.
 };
 
 WiringPlan plan_wiring(const WiringInputs& inputs);
 
-// Writes the changes, and has Terraform validate them. Unless they are kept, every file is then put
-// back as it was. Interrupts wait for that.
-class WrittenWiring {
- public:
-  explicit WrittenWiring(const WiringPlan& plan);
-  WrittenWiring(const WrittenWiring&) = delete;
-  WrittenWiring& operator=(const WrittenWiring&) = delete;
-  ~WrittenWiring();
-  void keep();
+// Gives each revocation that is about to be signed the comment that stands on its entry.
+void note_comments(access::Change& change, const terraform::Snapshot& state,
+                   const Validator& validator);
 
- private:
-  void write(const WiringPlan& plan);
-  void undo() noexcept;
-
-  sys::HeldInterrupts held_;
-  wiring::FileChanges undone_by_;
-  std::vector<Path> new_folders_;
-};
+Path module_manifest();  // Where Terraform notes the modules that it has installed.
 
 }  // namespace certledger::deploy

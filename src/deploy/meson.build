@@ -16,11 +16,14 @@ deploy_lib = static_library(
   'plan.cpp',
   'revocations.cpp',
   'root_module.cpp',
+  'shared_files.cpp',
   'sharing.cpp',
   'state.cpp',
   'status.cpp',
   'tracked_lists.cpp',
   'visit.cpp',
+  'wiring_trial.cpp',
+  'written_wiring.cpp',
   dependencies: [live_dep],
 )
 deploy_dep = declare_dependency(

@@ -8,6 +8,8 @@
 #include "access/bans.hpp"
 #include "access/evidence.hpp"
 #include "access/freshness.hpp"
+#include "access/wiring_proof.hpp"
+#include "deploy/wiring_trial.hpp"
 #include "edit/prune.hpp"
 #include "terraform/other_roots.hpp"
 #include "terraform/output.hpp"
@@ -266,6 +268,13 @@ class Planner {
     }
   }
 
+  // The wiring may be by hand, or adopt may not have been able to ask Terraform.
+  [[nodiscard]] bool needs_trial(const access::Assessment& assessment) const {
+    const auto& seen = assessment.input().revocations;
+    return seen && seen->is_new && !request_.saved_plan && !request_.no_gateway &&
+           access::leaves_a_list_unproven(assessment);
+  }
+
   void judge(const access::Assessment& assessment, const Listed& wanted) {
     plan_.access = access::access_change(assessment);
     plan_.newly_listed = access::newly_listed(assessment);
@@ -281,6 +290,9 @@ class Planner {
     if (is_module()) {
       append(findings, access::check_module_sees_all(assessment, wanted));
       append(findings, access::check_module_accepts(assessment.input(), plan_.inventory));
+      append(findings, access::check_module_is_given_all(assessment));
+      if (!has_errors(findings) && needs_trial(assessment))
+        append(findings, try_wiring(terraform_, root_, plan_.inventory, rules_));
     }
     plan_.takes_a_list = std::ranges::any_of(
         assessment.input().gateways, [](const auto& each) { return gets_the_list(each.second); });

@@ -9,6 +9,7 @@ git_lib = static_library(
   'references.cpp',
   'remote.cpp',
   'repository.cpp',
+  'text_merge.cpp',
   dependencies: [system_dep, libgit2],
 )
 git_dep = declare_dependency(

@@ -12,11 +12,12 @@ namespace {
 
 std::map<Path, std::string> read_module(const Path& root, const Path& folder) {
   std::map<Path, std::string> texts;
-  const auto place = root / folder;
+  const auto place = (root / folder).lexically_normal();
   for (const auto& name : sys::is_directory(place) ? sys::list_directory(place) : Strings()) {
     if (!wiring::is_configuration_file(name) || !sys::is_file(place / name)) continue;
     const auto path = (folder / name).lexically_normal();
-    const auto& text = texts[path] = sys::read_file(place / name, wiring::hcl::most_bytes);
+    const auto& text = texts[path] =
+        sys::read_file((place / name).lexically_normal(), wiring::hcl::most_bytes);
     // Whoever parses it later would not know its name.
     if (text.size() > wiring::hcl::most_items && path.extension() != ".json")
       reading(path, [&] { return wiring::hcl::parse(text); });

@@ -13,7 +13,8 @@ namespace certledger::live {
 Strings read_configuration(const Path& folder = ".");
 // The root module in `root`, and its children as they are asked for. They are read as if
 // `pending` were written.
-wiring::Sources open_sources(const Path& root = ".", bool is_tofu = true, const wiring::FileChanges& pending = {});
+wiring::Sources open_sources(const Path& root = ".", bool is_tofu = true,
+                             const wiring::FileChanges& pending = {});
 
 // These two give FILE:LINE.
 std::optional<std::string> prevent_destroy_line(const std::string& address);

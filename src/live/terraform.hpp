@@ -25,6 +25,11 @@ struct ReadPlan {
   std::string quiet_module;  // The call whose lines are not to be shown: see terraform::OwnLines.
 };
 
+struct TriedPlan {
+  std::optional<terraform::Snapshot> plan;
+  std::string errors;  // What Terraform said, if there is no plan.
+};
+
 class Terraform {
  public:
   Terraform() = default;
@@ -44,6 +49,9 @@ class Terraform {
 
   // Reads these resources afresh. The plan and the state stay as they are.
   virtual terraform::Snapshot refresh(const Strings& addresses) = 0;
+  // A plan of the whole configuration that nobody sees, and that takes no lock. `list` is a JSON
+  // variables file. The plan that is kept stays as it is.
+  virtual TriedPlan try_plan(const std::string& list) = 0;
   // Terraform's output goes straight to the user. `failed` gets the addresses that its errors name.
   virtual void apply(const ReadPlan& plan, Strings& failed) = 0;
   // Nothing before the first apply. This runs after an interrupt too.

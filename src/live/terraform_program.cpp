@@ -310,6 +310,19 @@ terraform::Snapshot TerraformProgram::refresh(const Strings& addresses) {
                  [&] { return terraform::read_snapshot(document.root(), options_.selection); });
 }
 
+TriedPlan TerraformProgram::try_plan(const std::string& list) {
+  const auto path = directory_.path() / "trial";
+  auto program =
+      command({"plan"}, Reader::program, {&Options::running, &Options::variables},
+              Strings{"-no-color", "-input=false", "-lock=false", "-out=" + path.string()} +
+                  own_variables(std::nullopt) + Strings{variable_file("trial", list)});
+  program.output = sys::Stream::discard;
+  program.errors = sys::Stream::capture;
+  auto outcome = sys::run(program);
+  if (!outcome.succeeded || !sys::exists(path)) return {.errors = std::move(outcome.errors)};
+  return {terraform::read_snapshot(show(path).root(), options_.selection)};
+}
+
 // Older versions refuse variables beside a saved plan. Newer ones need the ephemeral ones again,
 // and some fail if the list's file in this directory says something else than was planned.
 void TerraformProgram::apply(const ReadPlan& plan, Strings& failed) {

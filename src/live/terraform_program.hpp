@@ -49,6 +49,7 @@ class TerraformProgram final : public Terraform {
   std::string load_plan(const Path& saved) override;
   ReadPlan read_plan(const std::string& list_variable) override;
   terraform::Snapshot refresh(const Strings& addresses) override;
+  TriedPlan try_plan(const std::string& list) override;
   void apply(const ReadPlan& plan, Strings& failed) override;
   std::optional<terraform::Snapshot> pull_state() override;
 

@@ -9,6 +9,7 @@ terraform_lib = static_library(
   'input.cpp',
   'json_node.cpp',
   'module_input.cpp',
+  'module_view.cpp',
   'other_roots.cpp',
   'output.cpp',
   'resources.cpp',

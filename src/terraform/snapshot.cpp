@@ -43,6 +43,7 @@ void read_changes(Node root, const std::vector<Resource>& resources,
   const auto changes = resource_changes(root["resource_changes"]);
   snapshot.gateways =
       gateways_in(resources, resource_changes(root["resource_drift"]), changes, configuration);
+  snapshot.revocations = read_module_view(changes);
   snapshot.needs_apply = root["applyable"].is_true();
   for (const auto& change : changes) {
     snapshot.needs_apply = snapshot.needs_apply || change.has_effect;

@@ -19,6 +19,7 @@
 #include "gateway/gateway.hpp"
 #include "terraform/crl_resources.hpp"
 #include "terraform/json_node.hpp"
+#include "terraform/module_view.hpp"
 
 namespace certledger::terraform {
 
@@ -86,6 +87,7 @@ struct Snapshot {
   std::optional<Time> timestamp;  // The rest is for plans only.
   bool errored = false;
   bool needs_apply = false;
+  std::optional<ModuleView> revocations;
   std::vector<Issuance> issuing;
   std::map<std::string, Issuance> requests;  // New ones, by address.
   std::size_t new_keys = 0;                  // How many private keys it generates.

@@ -80,9 +80,13 @@ void write_blocks(Node node, const std::string& header, std::size_t labels, std:
 }  // namespace
 
 std::optional<std::string> json_as_hcl(std::string text) {
-  constexpr std::array<std::pair<const char*, std::size_t>, 7> labels_of{
-      {{"resource", 2}, {"data", 2}, {"module", 1}, {"variable", 1}, {"output", 1},
-       {"provider", 1}, {"locals", 0}}};
+  constexpr std::array<std::pair<const char*, std::size_t>, 7> labels_of{{{"resource", 2},
+                                                                          {"data", 2},
+                                                                          {"module", 1},
+                                                                          {"variable", 1},
+                                                                          {"output", 1},
+                                                                          {"provider", 1},
+                                                                          {"locals", 0}}};
   const auto document = terraform::JsonDocument::parse(text);
   if (!document) return std::nullopt;
   const auto root = document->root();

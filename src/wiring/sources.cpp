@@ -33,7 +33,9 @@ void read_into(SourceFile& file, const Path& path, std::string text) {
     const bool is_read = native.has_value();
     file.text = std::move(native).value_or("");
     file.root = hcl::parse(file.text);
-    if (!is_read) file.root.problem = 0;
+    // Terraform takes no carriage return by itself for a line end.
+    if (!is_read || (contains(trim(file.text), "\r") && !contains(file.text, "\n")))
+      file.root.problem = 0;
   });
 }
 
@@ -203,7 +205,7 @@ void Sources::set(const Source& block, const std::string& name, const std::strin
     if (old) {
       edit(old, by_hand).value = value;
     } else {
-      edit(layer, by_hand).additions.push_back(name + " = " + value);
+      edit(layer, by_hand).additions.push_back(fmt::format("{} = {}", name, value));
     }
   }
 }
@@ -270,7 +272,8 @@ FileChanges Sources::changes() {
                          describe_edits(*file, edits));
     }
     if (after != file->text)
-      changes.push_back({path, is_new ? std::nullopt : std::optional(file->text), std::move(after)});
+      changes.push_back(
+          {path, is_new ? std::nullopt : std::optional(file->text), std::move(after)});
   }
   return changes;
 }

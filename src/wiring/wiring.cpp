@@ -45,7 +45,8 @@ bool reaches_resource(const std::vector<Source>& way) {
   return !way.empty() && way.back()->name == "resource";
 }
 
-// An override file replaces nested blocks whole, so the last layer that has them is the one in force.
+// An override file replaces nested blocks whole, so the last layer that has them is the one in
+// force.
 bool has_list(const Source& layer, const GatewayKind& kind) {
   return !layer.nested(*kind.holder == '\0' ? kind.entries : kind.holder).empty();
 }
@@ -160,19 +161,25 @@ class Wirer {
       named_in_state_.push_back(fmt::format("[{{ name = {}, resource_group_name = {} }}]",
                                             hcl_string(parts.back()), hcl_string(parts[4])));
     }
+    leave_to_hand(address, way.size(), last);
+  }
+
+  // `last` is the last block on the way to the gateway, which has `steps` blocks.
+  void leave_to_hand(const terraform::Address& address, std::size_t steps, const Source& last) {
     auto folder = last ? folder_with(last) : Path(root_folder);
     if (last && last->name == "module") folder = sources_.folder_of(last).value_or(folder);
     const auto list = list_in(folder);
     if (!by_hand_.emplace(folder, address.block()).second || request_.has_other_shape) return;
     const bool is_done = std::ranges::any_of(sources_.files(folder), [&](const auto& each) {
-      const auto text =
-          last && folder == folder_with(last) ? last->value : std::string_view(each.second.text);
+      const auto text = hcl::compact(
+          last && folder == folder_with(last) ? last->value : std::string_view(each.second.text));
       return contains(text, list) ||
              (plain_variable() && contains(text, "var." + request_.variable));
     });
     if (is_done) return;
     wiring_.left_to_hand.insert(address.block());
-    if (is_reached && last.file->is_json()) {
+    const auto* kind = gateway_kind(address.type);
+    if (kind != nullptr && last && last->name == "resource" && last.file->is_json()) {
       wiring_.manual.push_back(
           {fmt::format("In {}, put this in {}{}, in place of any list that it has:", last.where(),
                        *kind->holder == '\0' ? "" : fmt::format("the {} of ", kind->holder),
@@ -183,7 +190,7 @@ class Wirer {
     Strings names;
     for (const auto& step : address.modules) names.push_back(step.name);
     const auto found = request_.installed.find(join(names, "."));
-    const bool is_direct = found != request_.installed.end() && way.size() == names.size();
+    const bool is_direct = found != request_.installed.end() && steps == names.size();
     wiring_.manual.push_back(wire_by_hand(
         sources_, address, last, is_direct ? std::optional(found->second) : std::nullopt, list));
   }
@@ -215,7 +222,8 @@ class Wirer {
     } else if (holds_clients(block)) {
       const auto resource = type + "." + name;
       exports.certificates.push_back(
-          !sources_.attribute(block, "count").empty() || !sources_.attribute(block, "for_each").empty()
+          !sources_.attribute(block, "count").empty() ||
+                  !sources_.attribute(block, "for_each").empty()
               ? fmt::format("{{ for key, c in {} : \"{}.${{key}}\" => {} }}", resource, name,
                             pem_of(type, "c", request_.attributes))
               : fmt::format("{{ \"{}\" = {} }}", name,

@@ -29,7 +29,7 @@ struct Wiring {
   std::optional<Path> module_folder;  // Nothing if the gateways take the plain list.
   std::vector<ManualStep> manual;
   std::set<std::string> left_to_hand;  // The blocks of the gateways that those steps are for.
-  std::set<Path> changed_inputs;  // Child modules that have gained a variable.
+  std::set<Path> changed_inputs;       // Child modules that have gained a variable.
   Findings warnings;
   std::string early_renewal_hours;  // An expression, if a client's certificate sets it.
 };

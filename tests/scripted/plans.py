@@ -154,9 +154,11 @@ def pulled(*resources, serial=1, lineage="ours"):
     """`terraform state pull`"""
     found = []
     for each in resources:
-        kind, name, key = re.fullmatch(r'(\w+)\.(\w+)(?:\["(.*)"\])?', each.address).groups()
+        pattern = r'(?:(module\.\w+)\.)?(\w+)\.(\w+)(?:\["(.*)"\])?'
+        module, kind, name, key = re.fullmatch(pattern, each.address).groups()
         instance = {"index_key": key, "attributes": each.before}
         found.append({"mode": "managed", "type": kind, "name": name, "instances": [instance]})
+        found[-1] |= {"module": module} if module else {}
     return json.dumps({"version": 4, "serial": serial, "lineage": lineage, "resources": found})
 
 

@@ -190,13 +190,13 @@ def test_every_shape_at_once(empty, azure):
     assert place.files() == before
     said = place.cl("adopt", "--write", "--yes", "--", "-var", "tag=1").says("overlap = 2").text
     assert "FILL_IN" not in said and "cannot be edited" not in said
+    assert "A trial plan shows" in said and "first apply adds 14 resources" in said
     text = edited.read_bytes()
     assert b"# Left in May." in text and text.count(b"\n") == text.count(b"\r\n")
     assert sha1(7).encode() not in text and sha1(8).encode() not in text
     settings = (place / ".certledger.toml").read_text()
     assert "limit = 250 # Leave room.\n" in settings and settings.count("/subscriptions/") == 2
     vpn.run("fmt", "-check", "-diff", "-recursive")
-    vpn.run("init")
     place.commit()
     place.cl("apply", "--yes", "--commit")
     place.cl("adopt", "--write").says("nothing changed")
@@ -255,9 +255,16 @@ def test_a_failure_leaves_every_file_and_a_terminal_gets_an_offer(empty, azure):
 
     place.cl("adopt", "--yes").says("`certledger adopt --write` wires it")
     assert not (place / "revocations.tf").exists()
+    place.refuses(1, "adopt", "--write", "--yes").finds("wrong-wiring").says('"this"', "as it was")
+
+    # Where Terraform cannot be asked, the first plan finds the same.
+    no_plan = '#!/bin/sh\n[ "$1" = plan ] || exec terraform "$@"\necho No login >&2; exit 1\n'
+    place.at("..").write("terraform", no_plan).chmod(0o755)
     answers = [(question, "y\n") for question in ("renew early", "See the changes", "Write them?")]
-    status, screen = place.on_terminal(["certledger", "adopt"], *answers)
-    assert status == 0 and "ignored-list" in screen, screen
+    adopt = ["certledger", "adopt", "--terraform", place / "../terraform"]
+    status, screen = place.on_terminal(adopt, *answers)
+    assert status == 0 and "ignored-list" in screen and "unproven-wiring" in screen, screen
+    place.cl("plan", status=1).finds("wrong-wiring")
     assert "overlap = 1\n" in (place / ".certledger.toml").read_text()
 
     vpn.set(users={"a": 1})
@@ -266,6 +273,15 @@ def test_a_failure_leaves_every_file_and_a_terminal_gets_an_offer(empty, azure):
     place.write("gateway.tf", text.replace("[vpn_client_configuration]", "[]"))
     vpn.apply()
     assert azure.revoked() == sorted([sha1(7), first["b"]])
+
+    # A block that is added later is noticed before it is applied.
+    authority = f"{{ key = tls_private_key.ca.private_key_pem, pem = {root}, hours = 99 }}"
+    place.write("guest.tf", certificate("guest", '"guest"') + f"locals {{ ca = {authority} }}\n")
+    for command in ("plan", "check"):
+        refusal = place.cl(command, status=None).finds("unwired-certificates")
+        assert refusal.says("tls_locally_signed_cert.guest").status != 0
+    place.cl("adopt", "--write", "--yes")
+    assert "tls_locally_signed_cert.guest.cert_pem" in (place / "revocations.tf").read_text()
 
 
 def test_a_module_from_elsewhere_and_an_old_terraform(empty, azure, world):

@@ -302,6 +302,7 @@ class Clone final : public deploy::Ledger, public live::Terraform, public deploy
   [[nodiscard]] bool is_told_to_replace(const std::string&) const override { return false; }
   std::string load_plan(const Path&) override { return "saved"; }
   terraform::Snapshot refresh(const Strings&) override { return office_.state(); }
+  live::TriedPlan try_plan(const std::string&) override { return {}; }
 
   std::string plan(const live::OwnVariables& variables) override {
     office_.step("plan");

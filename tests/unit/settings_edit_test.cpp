@@ -21,7 +21,9 @@ TEST_CASE("a setting is changed in its own table") {
 }
 
 TEST_CASE("a setting joins its table however that is written") {
-  const auto limited = [](const char* text) { return with_setting(text, "a", Setting::limit, "1"); };
+  const auto limited = [](const char* text) {
+    return with_setting(text, "a", Setting::limit, "1");
+  };
   CHECK(limited("workspace.a.'limit' = 5 # five\n") == "workspace.a.'limit' = 1 # five\n");
   CHECK(limited("workspace.a.overlap = 5\norder = 'id'\n") ==
         "workspace.a.overlap = 5\nworkspace.\"a\".limit = 1\norder = 'id'\n");

@@ -11,12 +11,15 @@ using Texts = std::map<Path, std::string>;
 
 // Edits `texts` as adopt would.
 Wiring wire_texts(Texts& texts, WiringRequest request, bool is_tofu = false) {
-  Sources sources([&](const Path& folder) {
-    auto own = texts;
-    std::erase_if(own, [&](const auto& each) {
-      return each.first.parent_path() != (folder == "." ? Path() : folder);
-    });
-    return own; }, is_tofu);
+  Sources sources(
+      [&](const Path& folder) {
+        auto own = texts;
+        std::erase_if(own, [&](const auto& each) {
+          return each.first.parent_path() != (folder == "." ? Path() : folder);
+        });
+        return own;
+      },
+      is_tofu);
   request.ledger_file = "\"ledger.toml\"";
   request.variable = "revoked_certificates";
   auto wiring = wire(sources, request);
@@ -182,6 +185,8 @@ TEST_CASE("a file that is not understood stops the wiring") {
     CHECK(refusal.code == "unreadable-configuration");
     CHECK(refusal.details == Strings{"x.tf:2"});
   }
+  CHECK(refusal_of({{"main.tf", replace_all(plain_gateway, "\n", "\r")}}, one_of_each()).code ==
+        "unreadable-configuration");
 }
 
 TEST_CASE("the plain list's variable gives way inside templates too") {
@@ -202,7 +207,8 @@ TEST_CASE("the comments on an entry stay in the file, and make its note") {
   const auto entries =
       "root_certificate {} # The root.\n    # A heading.\n\n    # Ana left\n    // in May.\n"
       "    revoked_certificate {\n      thumbprint = \"" +
-      ana + "\" # Ticket 12.\n    } /* For\n  * good. */\n    revoked_certificate { thumbprint = \"" +
+      ana +
+      "\" # Ticket 12.\n    } /* For\n  * good. */\n    revoked_certificate { thumbprint = \"" +
       ben + "\" }";
   Texts texts{{"main.tf", replace_all(plain_gateway, "root_certificate {}", entries) + one_user}};
   const auto notes = entry_notes(hcl::parse(texts["main.tf"]));

@@ -39,7 +39,7 @@ void preview_adoption(const deploy::AdoptResult& result, Console& console) {
                leftovers.replaced);
   console.list("To revoke, though they have expired or their root is no longer trusted:",
                leftovers.harmless);
-  if (result.old_states == 0 && result.has_certificates) {
+  if (result.old_states == 0 && result.is_first_look) {
     console.say(
         "No older state was given, so nobody who was removed before today was looked for. Give "
         "adopt the state's older versions, or --state-history, now or later.");
@@ -130,14 +130,17 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   const auto result = deploy::adopt(
       request, context.deployment, context.open_options(Access::write),
       context.commit_options(Consent::required), context.inputs, adopt_observer(context));
-  if (result.wrote_wiring) console.mark_written();
+  if (result.outcome.is_written) console.mark_written();
   context.ignore_secrets();
   // Running the same command again must finish the job, so these two are not refused.
   if (!result.started)
     console.show(as_warnings(context.typed.without_effect("when there is a ledger already",
                                                           {&typed.init.name, &typed.init.signer})));
   context.include_in_commit(result.ledger.parent_path() / ".gitattributes");
-  for (const auto& change : result.wiring.changes) context.include_in_commit(change.path);
+  for (const auto& change : result.wiring.changes) {
+    if (result.outcome.is_written) context.include_in_commit(change.path);
+  }
+  if (result.outcome.list) context.include_in_commit(*result.outcome.list);
   const auto& adoption = result.adoption;
   const bool written =
       !context.shared.dry_run && (result.started || !result.signed_entries.empty());
@@ -146,18 +149,22 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   } else if (written) {
     console.mark_written();
     console.say(fmt::format(
-        "Recorded {} and revoked {}. Commit {}{}.", adoption.recorded.size(),
+        "Recorded {} and revoked {}, in {}.", adoption.recorded.size(),
         std::ranges::count_if(
             adoption.statements,
             [](const auto& each) { return ledger::is_revocation(ledger::action_of(each)); }),
-        sys::display_path(result.ledger), result.started ? " and .gitattributes" : ""));
+        sys::display_path(result.ledger)));
     if (result.started) console.say("Ledger id: " + result.started->id.hex());
   } else {
-    console.say(result.wrote_wiring ? "The ledger has all of it already."
-                                    : "The ledger has all of it already; nothing changed.");
+    console.say(result.outcome.is_written ? "The ledger has all of it already."
+                                          : "The ledger has all of it already; nothing changed.");
   }
   console.show(result.later_warnings);
-  if (!context.shared.dry_run) tell_next_steps(result, console);
+  if (has_errors(result.outcome.findings) && !result.wiring.changes.empty())
+    console.say("The wiring is taken out again, so the configuration is as it was.");
+  console.show(throw_if_errors(result.outcome.findings));
+  if (!context.shared.dry_run)
+    tell_next_steps(result, context.shared.share.commit || context.shared.share.push, console);
   if (!context.wants_json()) return Status::fine;
 
   auto entries = Json::array();
@@ -171,7 +178,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
                    .set("entries", std::move(entries))
                    .set("former_users", adoption.leftovers.former_users)
                    .set("wired", result.wired)
-                   .set("wrote_wiring", result.wrote_wiring)
+                   .set("wrote_wiring", result.outcome.is_written)
                    .text());
   return Status::fine;
 }

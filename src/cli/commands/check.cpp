@@ -3,14 +3,16 @@
 #include "cli/command.hpp"
 #include "cli/plan_report.hpp"
 #include "cli/verdict_report.hpp"
+#include "deploy/wiring_trial.hpp"
 
 namespace certledger::cli {
 namespace {
 
 Status run_check(const bool& verbose, Context& context) {
   const auto site = context.site(Access::read);
-  const auto outcome = deploy::check(site, deploy::pull_state(site.deployment, site.gateways),
-                                     verbose ? site.announce : live::Announce());
+  auto outcome = deploy::check(site, deploy::pull_state(site.deployment, site.gateways),
+                               verbose ? site.announce : live::Announce());
+  outcome.verdict.add(deploy::check_wiring(site.deployment, context.ledger()));
   Report report;
   report_scope(report, outcome.verdict.scope, false);
   if (verbose) {
