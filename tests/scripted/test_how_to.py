@@ -101,7 +101,7 @@ def test_a_joiner(repo, world):
     assert answer == openvpn.ADMITTED
 
 
-def test_for_each_a_new_root_and_the_way_out(empty, azure):
+def test_for_each_and_a_new_root(empty, azure):
     vpn = adopted(empty, azure, COUNTED, ["alice", "bob", "carol"])
     place, first = vpn.place, vpn.held()
     place.cl("apply", "--yes", "--commit")
@@ -149,20 +149,41 @@ def test_for_each_a_new_root_and_the_way_out(empty, azure):
     assert azure.revoked() == []
     assert set(place.listed("--status", "active")) == set(second.values())
 
-    keep, variable, remove = section("Take certledger out")
-    vpn.set(users=["carol"])
+
+def take_certledger_out(vpn, azure, carol):
+    """Each workspace has a leaver of its own, and keeps just that one."""
+    keep, kept_list, forget, remove = section("Take certledger out")
+    place = vpn.place
+    state = json.loads((place / "terraform.tfstate.d/staging/terraform.tfstate").read_text())
+    (users,) = [each for each in state["resources"] if each["type"] == "tls_locally_signed_cert"]
+    bob = thumbprint_of(users["instances"][1]["attributes"]["cert_pem"])
+    workspaces = {
+        "default": ("vpn", {"alice": 1, "bob": 1}, carol),
+        "staging": ("staging", {"alice": 1}, bob),
+    }
+
+    def each_workspace():
+        for workspace, (gateway, present, leaver) in workspaces.items():
+            vpn.set(users=present)
+            yield place.using(TF_WORKSPACE=workspace), gateway, leaver
+
     place.commit()
     place.cl("hook", "install")
-    follow(place, keep)
-    append(place, "gateway.tf", variable)
-    change(place, "gateway.tf", r"module\.revocations\.", "var.")
+    for there, gateway, _ in each_workspace():
+        follow(there, keep, int(gateway == "staging"))
+    append(place, "gateway.tf", kept_list)
+    change(place, "gateway.tf", r"(?s)\n    postcondition {.*?\n    }\n", "")
+    change(place, "gateway.tf", r"module\.revocations\.", "local.")
+    for there, _, _ in each_workspace():
+        follow(there, forget, 0)
     follow(place, remove, 0)
-    assert not {"ledger.toml", TFVARS} & set(place.git("ls-files").split())
-    vpn.run("plan", "-detailed-exitcode")
-    assert azure.revoked() == [second["bob"]]
+    assert not {"ledger.toml", "staging.toml", TFVARS} & set(place.git("ls-files").split())
+    for there, gateway, leaver in each_workspace():
+        there.run("terraform", "plan", "-detailed-exitcode")
+        assert azure.revoked(f"{NETWORK}/virtualNetworkGateways/{gateway}") == [leaver]
 
 
-def test_a_workspace_renewal_and_lost_keys(empty, azure, world):
+def test_workspaces_renewal_lost_keys_and_the_way_out(empty, azure, world):
     vpn = adopted(empty, azure, CERTIFICATES, {"alice": 1, "bob": 1, "carol": 1})
     place, first = vpn.place, vpn.held()
     vpn.set(users={"alice": 1, "bob": 1})
@@ -173,7 +194,9 @@ def test_a_workspace_renewal_and_lost_keys(empty, azure, world):
     append(place, ".certledger.toml", settings.replace("/ID/", f"/{ZERO}/"))
     change(place, "revocations.tf", "ledger_file .*\n", ledger_file)
     for name in ("gateway.tf", "revocations.tf"):
-        change(place, name, r'\bname += "vpn"', "name = terraform.workspace")
+        change(
+            place, name, r'\bname += "vpn"', 'name = replace(terraform.workspace, "default", "vpn")'
+        )
     production = (place / "ledger.toml").read_bytes()
     follow(place, start)
     staging = f"{NETWORK}/virtualNetworkGateways/staging"
@@ -182,6 +205,8 @@ def test_a_workspace_renewal_and_lost_keys(empty, azure, world):
     assert len(issued) == 2 and not issued & set(first.values())
     assert (place / "ledger.toml").read_bytes() == production
     vpn.run("plan", status=1).says("another ledger")
+    shutil.copytree(place.path, world / "copy", symlinks=True)
+    first_key = shutil.copy(world / "home/.ssh/id_ed25519", world / "first-key")
 
     # These certificates last a day, so they are always due.
     early, overlap, renew, new_key = section("Renew certificates")
@@ -212,6 +237,9 @@ def test_a_workspace_renewal_and_lost_keys(empty, azure, world):
     follow(place, switch)
     assert place.ledger_id() != old_id
     assert azure.revoked() == sorted(place.emitted()) == [first["carol"]]
+
+    copy = Deployment(place.at("../copy").using(CERTLEDGER_KEY=first_key))
+    take_certledger_out(copy, azure, first["carol"])
 
 
 def test_separate_states(empty, azure):

@@ -376,14 +376,15 @@ def test_the_first_module_is_upgraded_and_then_taken_out(repo, azure):
     remote.cl("hook", "install")
     place.git("push", "-q", remote.path, "main")
     commands = [text for _, text in blocks(ROOT / "docs/how-to.md", "Take certledger out")]
-    place.run("sh", "-ec", commands[0])
-    place.write("revoked.tf", commands[1])
+    keep, kept_list, forget, remove = commands
+    place.run("sh", "-ec", keep)
+    place.write("revoked.tf", kept_list)
     text = (place / "gateway.tf").read_text()
-    place.write("gateway.tf", text.replace("module.revocations.", "var."))
-    *removal, commit = commands[2].splitlines()
-    place.run("sh", "-ec", "\n".join(removal))
+    place.write("gateway.tf", text.replace("module.revocations.", "local."))
+    *removal, commit = remove.splitlines()
+    place.run("sh", "-ec", forget + "\n".join(removal))
 
-    kept = place / "kept-revocations.auto.tfvars.json"
+    kept = place / "kept/default/kept-revocations.auto.tfvars.json"
     whole = kept.read_text()
     kept.write_text(whole.replace(first["b"], sha1(3)))
     place.git("add", "-A")
