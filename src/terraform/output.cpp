@@ -34,6 +34,12 @@ std::string_view after_instance_key(std::string_view text) {
   return text;
 }
 
+bool starts_legend(std::string_view line) {
+  const auto plain = without_colour(line);
+  return plain.starts_with("Terraform used the selected providers") ||
+         plain.starts_with("OpenTofu used the selected providers");
+}
+
 bool is_progress(std::string_view after_address) {
   constexpr std::array steps{": Refreshing state...",
                              ": Reading...",
@@ -161,9 +167,13 @@ bool OwnLines::hides(std::string_view line) {
 std::string without_own_lines(std::string_view plan, const std::string& module_call) {
   OwnLines own(module_call);
   std::string text;
+  // The legend would announce replacements that are not shown, and each heading has its own words.
+  bool in_legend = false;
   while (!plan.empty()) {
     const auto line = take_line(plan);
-    if (own.hides(line)) continue;
+    const bool is_legend = in_legend || (!module_call.empty() && starts_legend(line));
+    in_legend = is_legend && !trim(without_colour(line)).empty();
+    if (own.hides(line) || is_legend) continue;
     text += line;
     if (own.hidden_changes() > 0 && without_colour(line).starts_with("Plan: ")) {
       text += fmt::format("That counts {} of module.{}, which --verbose shows.\n",

@@ -60,6 +60,8 @@ TEST_CASE("the module's own lines go, and nobody else's") {
   const std::string totals = "Plan: 1 to add, 0 to change, 2 to destroy.\n";
   CHECK(without_own_lines(ours + theirs + ours + totals, "list") ==
         theirs + totals + "That counts 2 resources of module.list, which --verbose shows.\n");
+  const std::string legend = "Terraform used the selected providers to\n-/+ destroy\n\n";
+  CHECK(without_own_lines(legend + theirs, "list") == theirs);
   CHECK(without_own_lines(ours + theirs + totals, "") == ours + theirs + totals);
 
   // A block in a form that is not known must not take the next one with it.
