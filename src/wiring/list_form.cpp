@@ -89,13 +89,17 @@ std::optional<ListForm> read_list(terraform::Node value, Variables& into) {
     if (const auto limit = parse_integer(plain(value["limit"])); limit >= 0)
       into.limit = static_cast<std::size_t>(limit.value_or(0));
     into.records += into.ledger_id + plain(value["retirements"]);
+    Strings records;
     for (const auto& [key, record] : value["certificates"].fields()) {
-      into.records += key;
+      auto& text = records.emplace_back(key);
       for (const char* field : {"status", "key", "twins", "entries", "expires", "name"})
-        into.records += " " + plain(record[field]);
+        text += " " + plain(record[field]);
       if (terraform::is_listed_status(record["status"].text()))
         into.listed.merge(thumbprints_of(key, record));
     }
+    // Their order in the file means nothing, and a merge or an earlier release may have another.
+    std::ranges::sort(records);
+    into.records += join(records, "\n");
     return ListForm{.shape = terraform::Shape::module};
   }
   ListForm form;
