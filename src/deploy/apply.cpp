@@ -116,7 +116,9 @@ class Application {
       require_no_overwrite();
     if (can_sign_ && proposal.statements.empty())
       ledger_.require_signer(ledger::Role::writer, true);
-    sign_if_unchanged(proposal);
+    access::Change agreed = proposal;
+    agreed.inferred = {};  // The review has judged how many may go.
+    sign_if_unchanged(agreed);
   }
 
   // Terraform cannot tell that a plan is stale when only a gateway has changed, as by `enforce`.
