@@ -23,6 +23,16 @@ resource "local_file" "crl" {
   content  = var.crl
 }
 """
+COPIER = """
+variable "crl" { type = string }
+resource "terraform_data" "copy" {
+  triggers_replace = var.crl
+  provisioner "local-exec" {
+    command     = "printenv CRL > server/crl.pem"
+    environment = { CRL = var.crl }
+  }
+}
+"""
 
 
 class Example(Deployment):
@@ -185,6 +195,24 @@ def test_a_variable(repo):
 
     place.write("crl.tf", CARRIER.split("resource")[0])
     place.refuses(1, "apply", "--yes").says("local_file.crl")
+
+
+def test_a_copy_that_failed_is_not_taken_for_delivered(repo):
+    vpn = OpenVpn(repo, ["alice", "bob"])
+    place = vpn.place
+    place.write(".certledger.toml", 'crl-variable = "crl"\n')
+    place.write("crl.tf", COPIER)
+    vpn.apply("-var=crl=", "-target=tls_locally_signed_cert.user")
+    (place / "server").mkdir()
+    vpn.deploy()
+
+    vpn.users(bob=0)
+    (place / "server").rename(place / "down")
+    vpn.deploy(status=1)
+    (place / "down").rename(place / "server")
+    place.refuses(1, "check-gateway").says("terraform_data.copy", "bob")
+    vpn.deploy()
+    place.cl("check-gateway")
 
 
 @pytest.mark.parametrize("seed", range(6 if LONG else 1))

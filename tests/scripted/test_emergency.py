@@ -36,18 +36,18 @@ def test_a_stolen_laptop_is_shut_out_while_main_is_broken(team, azure):
     words = ["certledger", "revoke", "a", "--now", "--commit", "--reason", "keyCompromise"]
     status, screen = place.on_terminal(words, ("[y/N]", "y\n"))
     assert status == 3 and screen.count("[y/N]") == 1 and "state-unseen" in screen, screen
-    assert azure.revoked() == [first["a"]] and "Revoke 1" in place.git("log", "-1", "--format=%s")
+    assert azure.revoked() == [first["a"]] and "Revoke a" in place.git("log", "-1", "--format=%s")
 
     place.write("broken.tf", 'output "x" { value = var.undeclared }\n')
-    place.cl("revoke", "a", "--now", "--yes", "--reason", "keyCompromise").says(stolen[:8])
+    result = place.cl("revoke", "a", "--now", "--yes", "--reason", "keyCompromise").says(stolen[:8])
     assert azure.revoked() == sorted([first["a"], stolen])
     assert deployments(place) == {"a": "deployed"}
     assert place.cl("status", "--format", "json").json["not_deployed"] == []
 
     (place / "broken.tf").unlink()
     writes = azure.writes
-    team.set(users=team.variables["users"] | {"a": 3})
-    place.cl("apply", "--yes").says("Returned: a\n", "unchanged, and lists 2")
+    (rekey,) = [line for line in result.text.splitlines() if "-replace=" in line]
+    place.run("sh", "-c", rekey.replace(" -- ", " --yes -- ")).says("Returned: a\n")
     assert azure.writes == writes and team.held()["a"] not in place.emitted()
 
 
@@ -56,20 +56,23 @@ def test_a_failed_update_is_repaired_or_fails_the_next_apply(team, azure):
     without_az = place.using(AZURE_CONFIG_DIR=place.at("../no-login").path)
     team.set(users=dict.fromkeys("bcde", 1))
     azure.failures = 1
-    without_az.cl("apply", "--yes", status=1).says("its update failed", "not-deployed")
+    without_az.cl("apply", "--yes", status=1).says("[terraform-failed]")
     assert azure.revoked() == [held["a"]] and deployments(place) == {"a": "failed"}
     place.cl("status").says("Not known to be deployed", "gateway-failed")
-    without_az.cl("apply", "--yes", status=1).says("gateway-failed", "certledger enforce")
+    # Terraform has nothing to do now, and only the gateway itself can tell whether that is right.
+    without_az.cl("apply", "--yes", status=3).says("az login")
     assert "gateway-failed" in place.errors("plan", "--check")
-    place.cl("apply", "--yes").says("updated, and refuses 1")
+    place.cl("apply", "--yes").says("refuses 1")
     assert azure.gateway()["properties"]["provisioningState"] == "Succeeded"
     assert deployments(place) == {"a": "deployed"}
 
-    # An ordinary apply is evidence by itself.
+    # Without az, an apply is evidence of the list, but not of the sessions.
     place.revoke("b")
     place.cl("status").says("Not known to be deployed", held["b"][:8])
-    without_az.cl("apply", "--yes").says("Left: b\n", "`certledger enforce` ends it")
+    without_az.cl("apply", "--yes", status=3).says("Left: b\n", "sessions = false")
     assert deployments(place) == {"a": "deployed", "b": "deployed"}
+    place.write(".certledger.toml", "sessions = false\n")
+    without_az.cl("apply", "--yes").says("not looked at")
 
 
 def test_an_apply_loses_no_revocation_that_someone_else_makes_meanwhile(team, azure):
@@ -88,7 +91,6 @@ def test_an_apply_loses_no_revocation_that_someone_else_makes_meanwhile(team, az
         return True
 
     azure.server.may_update = revoke_meanwhile
-    result = place.cl("apply", "--yes", status=1)
-    result.says("revoked while this apply ran", held["c"][:8], "lacks a revocation")
-    place.cl("enforce")
+    place.cl("apply", "--yes")
+
     assert azure.revoked() == sorted(held[name] for name in "abc")
