@@ -81,7 +81,7 @@ std::string how_to_plan(const std::string& program, std::string_view errors) {
     const auto line = prevent_destroy_line(*address);
     return fmt::format(
         "if {} is really to be destroyed or replaced, remove its prevent_destroy{} and run this "
-        "again; a teardown also needs --allow-teardown",
+        "again, with no other change; a teardown also needs --allow-teardown",
         *address, line ? " at " + *line : "");
   }
   return fmt::format(

@@ -39,7 +39,8 @@ def test_one_apply_catches_up_with_all_that_happened_without_it(repo, azure):
     team.set(users={"b": 2, "c": 1, "d": 1, "f": 1})
     azure.server.may_update = lambda: False
     failed = place.cl("apply", "--yes", "--format", "json", status=1)
-    assert failed.codes() == {"terraform-failed", "not-deployed"} and not failed.json["applied"]
+    assert failed.codes() == {"terraform-failed", "missing-revocation"}
+    assert not failed.json["applied"]
     assert failed.codes("warning") == {"unrecorded-revocation"}
     assert failed.err.count("will perform the following actions") == 1
     revoked = [old["a"], old["b"], old["e"], sha1(7)]

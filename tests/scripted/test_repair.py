@@ -139,7 +139,7 @@ def test_the_reflog_knows_of_a_dropped_revocation(team, verb, answer):
         team.git("checkout", "-q", "main")
         assert not team.cl("verify", "--format", "json").codes("warning")
         team.git("cherry-pick", "-X", "ours", "side")
-    hint = team.cl("tfvars").says(f"a {verb} has dropped", "revoke bob").err
+    hint = team.refuses(1, "tfvars").says("[dropped-revocation]", "revoke bob").err
     team.run(*next(part for part in hint.split("`") if answer in part).split())
     assert not team.cl("verify", "--format", "json").codes("warning")
     assert (sha1(2) in team.emitted()) == (answer == "--base")
