@@ -47,8 +47,8 @@ def test_the_tutorial_and_the_readmes_first_screen(empty, azure, world):
             screens.append((command, screen))
             if "--now" in command:
                 assert first["alice"] in azure.revoked() and azure.connected() == ["erin"]
-    assert azure.revoked() == sorted(first[name] for name in ("alice", "bob", "carol", "dan"))
-    assert vpn.held().keys() == {"alice", "erin", "femi"}
+    assert azure.revoked() == sorted(first[name] for name in ("alice", "bob", "carol"))
+    assert vpn.held().keys() == {"alice", "dan", "erin"} and vpn.held()["alice"] != first["alice"]
     assert vpn.place.git("status", "--short", "--branch") == "## main...origin/main"
 
     readme = [block for language, block in blocks(ROOT / "README.md") if language == "console"]
@@ -59,12 +59,21 @@ def test_the_tutorial_and_the_readmes_first_screen(empty, azure, world):
 
 
 @pytest.mark.slow_terraform
-def test_the_readmes_set_up(empty, azure, world):
+def test_the_readmes_set_up_and_the_urgent_page(empty, azure, world):
     (script,) = [text for _, text in blocks(ROOT / "README.md") if "adopt --write" in text]
-    vpn, _ = team_before_certledger(empty, azure, world)
+    vpn, first = team_before_certledger(empty, azure, world)
     type_in(vpn.place, script, "[y/N]" * 2)
     assert set(vpn.place.listed("--status", "active")) == set(vpn.held().values())
     assert not vpn.place.git("status", "--porcelain")
+
+    vpn.place.git("push", "-q")
+    revoke, enforce = (text for _, text in blocks(ROOT / "docs/urgent.md"))
+    assert "-replace=" in type_in(vpn.place, revoke, "[y/N]")
+    assert azure.revoked() == [first["alice"]] and azure.connected() == ["erin"]
+    azure.connect("alice")
+    type_in(vpn.place, enforce, "")
+    assert azure.connected() == ["erin"]
+    assert "keyCompromise" in vpn.place.git("show", "origin/main:ledger.toml")
 
 
 def test_the_readmes_certificates_issued_by_hand(empty, ca):
