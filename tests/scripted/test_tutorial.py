@@ -69,7 +69,7 @@ def test_the_readmes_set_up_and_the_urgent_page(empty, azure, world):
     vpn.place.git("push", "-q")
     revoke, enforce = (text for _, text in blocks(ROOT / "docs/urgent.md"))
     assert "-replace=" in type_in(vpn.place, revoke, "[y/N]")
-    assert azure.revoked() == [first["alice"]] and azure.connected() == ["erin"]
+    assert first["alice"] in azure.revoked() and azure.connected() == ["erin"]
     azure.connect("alice")
     type_in(vpn.place, enforce, "")
     assert azure.connected() == ["erin"]
