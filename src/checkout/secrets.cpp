@@ -59,7 +59,15 @@ std::optional<Path> ignore_secrets(const Path& directory) {
   for (const auto& name : git::untracked_files(*repository)) {
     const auto file = repository->work_tree() / name;
     const auto within = sys::path_within(directory, file);
-    if (within && holds_secret(file)) ignore(literal_pattern(*within));
+    if (!within || !holds_secret(file)) continue;
+    // easy-rsa goes on making keys, and moves those that it revokes or renews.
+    const auto folder = Path(*within).parent_path();
+    if (folder.filename() != "private" || !sys::exists(file.parent_path() / "../index.txt")) {
+      ignore(literal_pattern(*within));
+      continue;
+    }
+    const auto pki = folder.has_parent_path() ? literal_pattern(folder.parent_path().string()) : "";
+    for (const char* keys : {"/**/private*/", "/inline/", "/*.creds"}) ignore(pki + keys);
   }
   return text == before ? std::nullopt : std::optional(path);
 }

@@ -8,6 +8,7 @@
 #include "base/unicode.hpp"
 #include "checkout/terragrunt_copy.hpp"
 #include "system/files.hpp"
+#include "system/location.hpp"
 #include "system/process.hpp"
 
 namespace certledger::checkout {
@@ -66,6 +67,15 @@ Strings Settings::values(Setting setting) const {
   auto found = file.in_workspace(workspace)[setting];
   if (setting == Setting::ledger || setting == Setting::output || setting == Setting::crl) {
     for (auto& each : found) each = confined(*this, setting, each);
+  }
+  // A CA is often kept out of the repository, and what is read there must prove to be one.
+  if (setting == Setting::ca_directory || setting == Setting::ca || setting == Setting::ca_key) {
+    for (auto& each : found) {
+      if (setting == Setting::ca_directory && sys::Location::parse(each).is_remote()) continue;
+      each = sys::absolute_path(each.starts_with("~/")
+                                    ? Path(sys::environment("HOME").value_or("/")) / each.substr(2)
+                                    : path.value_or("").parent_path() / each);
+    }
   }
   return found;
 }

@@ -12,6 +12,7 @@
 #include "gateway/capacity.hpp"
 #include "gateway/cloud_names.hpp"
 #include "ledger/toml.hpp"
+#include "system/location.hpp"
 #include "terraform/tfvars.hpp"
 
 namespace certledger::checkout {
@@ -32,6 +33,10 @@ constexpr std::array setting_names{"ledger",
                                    "crl",
                                    "crl-variable",
                                    "crl-days",
+                                   "ca-directory",
+                                   "ca",
+                                   "ca-key",
+                                   "openvpn-server",
                                    "sessions",
                                    "sessions-container",
                                    "aws-profile"};
@@ -102,7 +107,18 @@ std::string relative_path(Setting setting, const std::string& text, const String
       fmt::format("name such a file, or remove the line and pass --{}", name_of(setting)));
 }
 
+Strings server_locations(const Strings& texts) {
+  for (const auto& text : texts) {
+    if (sys::Location::parse(text).path.is_absolute()) continue;
+    throw bad_input(fmt::format("openvpn-server is '{}', which is not a whole path", text),
+                    "give the server's configuration as /PATH or HOST:/PATH");
+  }
+  return texts;
+}
+
 Strings checked_setting(Setting setting, const ledger::Value& value) {
+  if (setting == Setting::openvpn_server) return server_locations(setting_texts(setting, value));
+  if (setting == Setting::ca || setting == Setting::ca_key) return setting_texts(setting, value);
   if (setting == Setting::limit) {
     return {number_within(setting, value, 1, gateway::azure_limit,
                           "a setting can only lower the limit; to raise it or turn it off, remove "
@@ -132,6 +148,7 @@ Strings checked_setting(Setting setting, const ledger::Value& value) {
   if (setting == Setting::output)
     return {relative_path(setting, text, {".tfvars.json", ".tfvars"})};
   if (setting == Setting::crl) return {relative_path(setting, text, {".pem", ".crl"})};
+  if (setting == Setting::ca_directory) sys::Location::parse(text);
   if (setting == Setting::order) return {one_of(setting, text, {"append", "id"})};
   if (setting == Setting::terraform)
     return {one_of(setting, text, {"terraform", "tofu", "terragrunt"})};

@@ -62,14 +62,29 @@ Options list_options(deploy::ListOptions& target) {
 }
 
 Options crl_options(live::CrlOptions& target) {
+  auto server = values("--openvpn-server", "[HOST:]CONFIG",
+                       "A running OpenVPN server, by its configuration's file", target.servers)
+                    .with_setting(Setting::openvpn_server);
+  server.store = [store = server.store](const std::string& typed) {
+    store(sys::Location::parse(typed).is_remote() ? typed : sys::absolute_path(typed).string());
+  };
   return {value("--crl", "FILE", "The CRL that a server such as OpenVPN reads", target.file)
               .with_setting(Setting::crl),
           value("--crl-variable", "NAME", "The variable through which Terraform delivers the CRL",
                 target.variable)
               .with_setting(Setting::crl_variable),
-          values("--ca", "FILE", "A CA's certificate, if the state lacks it", target.ca_files),
+          server,
+          value("--ca-directory", "[HOST:]DIR", "The directory of easy-rsa or `openssl ca`",
+                target.ca_directory)
+              .with_setting(Setting::ca_directory),
+          values("--ca", "FILE", "A CA's certificate, if the state lacks it", target.ca_files)
+              .with_setting(Setting::ca),
           values("--ca-key", "FILE", "A CA's private key for the CRL, if the state lacks it",
-                 target.key_files)};
+                 target.key_files)
+              .with_setting(Setting::ca_key),
+          value("--ca-key-command", "COMMAND",
+                "A command that prints that key, such as `sops -d ca.key`", target.key_command)
+              .with_variable("CERTLEDGER_CA_KEY_COMMAND")};
 }
 
 Options certificate_options(deploy::Deployment& target) {

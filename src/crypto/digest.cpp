@@ -32,6 +32,12 @@ std::string sha1(std::span<const std::string_view> parts) {
 
 std::string sha1(std::string_view data) { return sha1(std::span(&data, 1)); }
 
+// A library in FIPS mode has none, and then nothing is recognised by it.
+std::string md5(std::string_view data) {
+  static const Algorithm algorithm(EVP_MD_fetch(nullptr, "MD5", nullptr));
+  return algorithm ? digest(algorithm, {&data, 1}) : "";
+}
+
 std::string sha256(std::string_view data) {
   static const Algorithm algorithm(EVP_MD_fetch(nullptr, "SHA256", nullptr));
   return digest(algorithm, {&data, 1});

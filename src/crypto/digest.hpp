@@ -8,6 +8,7 @@
 
 namespace certledger::crypto {
 
+std::string md5(std::string_view data);  // Only to recognise what others name by it.
 std::string sha1(std::string_view data);
 std::string sha1(std::span<const std::string_view> parts);
 std::string sha256(std::string_view data);

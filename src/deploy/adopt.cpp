@@ -7,6 +7,8 @@
 
 #include "access/bans.hpp"
 #include "base/limits.hpp"
+#include "deploy/ca_adoption.hpp"
+#include "deploy/ca_source.hpp"
 #include "deploy/list_file.hpp"
 #include "deploy/old_states.hpp"
 #include "gateway/capacity.hpp"
@@ -19,17 +21,31 @@
 namespace certledger::deploy {
 namespace {
 
-terraform::Snapshot pull_current_state(const Deployment& deployment, live::CaKeys& keys,
-                                       Validator& validator) {
+// A team whose CA is elsewhere may have no Terraform at all, and then has no state.
+std::optional<terraform::Snapshot> pull_current_state(const Deployment& deployment,
+                                                      live::CaKeys& keys, Validator& validator) {
+  const auto& crl = deployment.crl;
+  if (!live::has_terraform(".") && (lacks_terraform(deployment) || find_ca_directory({}, crl)))
+    return std::nullopt;
   const sys::HeldInterrupts held;
   live::TerraformProgram terraform(deployment.terraform, {.needs_refresh = false}, &keys);
   validator = validator_for(terraform);
   auto state = terraform.pull_state();
-  if (state && (!state->holdings.empty() || !state->gateways.empty())) return std::move(*state);
+  if (state &&
+      (!state->holdings.empty() || !state->gateways.empty() || !state->crl.endpoints.empty()))
+    return state;
+  if (crl.ca_directory || !crl.servers.empty() || !crl.ca_files.empty() ||
+      find_ca_directory({}, crl))
+    return state;
   throw bad_input(state ? "the state here has no client certificate and no point-to-site gateway"
                         : "Terraform has no state here",
-                  "check the directory and the workspace; a new deployment starts with `certledger "
+                  "check the directory and the workspace, or name easy-rsa's with --ca-directory; "
+                  "a new deployment starts with `certledger "
                   "init` and `certledger apply`");
+}
+
+void add_to(access::Change& all, const access::Change& more) {
+  all.statements.insert(all.statements.end(), more.statements.begin(), more.statements.end());
 }
 
 bool is_from_state(const ledger::EntryPtr& entry) {
@@ -77,7 +93,8 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
                   checkout::InputReader& inputs, const AdoptObserver& observer) {
   auto& prompter = inputs.prompter;
   access::AdoptOptions rules{deployment.rules_at(sys::now()), request.allow_foreign_state};
-  live::CrlPlaces crls(deployment.crl, {});
+  auto crl = deployment.crl;
+  live::CrlPlaces crls(crl, deployment.set_gateway_ids);
   const auto& selection = rules.gate.selection;
   const auto settings = open.settings ? *open.settings : checkout::load_settings();
   AdoptResult result;
@@ -86,7 +103,13 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
   if (request.state_history)
     result.warnings = read_history(request, selection, settings.workspace, past, prompter);
   Validator validator;
-  const auto current = pull_current_state(deployment, crls.keys(), validator);
+  auto pulled = pull_current_state(deployment, crls.keys(), validator);
+  const bool has_state = pulled.has_value();
+  const auto current = std::move(pulled).value_or(terraform::Snapshot());
+  if (!crl.ca_directory && !request.check) {
+    crl.ca_directory = find_ca_directory(current, crl);
+    if (crl.ca_directory) crls.keys().take_directory(*crl.ca_directory);
+  }
   result.old_states = past.versions().size();
   result.has_gateways = std::ranges::any_of(current.gateways, [&](const auto& each) {
     return selected_by(rules.gate.gateways, each.first);
@@ -101,21 +124,28 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
                  wiring::declared_shape(configuration, terraform::default_variable);
 
   const auto valid = ledger ? ledger->judgement().valid : ledger::Entries();
-  rules.gate.takes_crls = takes_crls(current, deployment.crl);
-  result.adoption = access::adopt(valid, current, past, rules);
+  rules.gate.takes_crls = takes_crls(current, crl);
+  if (has_state) result.adoption = access::adopt(valid, current, past, rules);
   append(result.warnings, throw_if_errors(access::guard(
                               result.adoption, request.allow_mass_revoke || request.check)));
   if (request.check) return result;
   note_comments(result.adoption, current, validator);
   result.is_first_look =
       !result.adoption.recorded.empty() && std::ranges::none_of(valid, is_from_state);
+  if (auto* directory = crls.keys().directory()) {
+    result.ca_directory = directory->name();
+    result.from_ca = change_from(
+        *directory, access::preview(valid, result.adoption, rules.gate.now), rules.gate.now);
+    append(result.warnings,
+           throw_if_errors(access::guard(result.from_ca, request.allow_mass_revoke)));
+    add_to(result.adoption, result.from_ca);
+  }
   if (rules.gate.takes_crls) {
-    result.crls = adopt_crls(current, access::preview(valid, result.adoption, rules.gate.now),
-                             deployment.crl);
-    const auto& live = result.crls->revocations;
-    auto& statements = result.adoption.statements;
-    statements.insert(statements.end(), live.statements.begin(), live.statements.end());
-    append(result.warnings, live.findings);
+    result.crls = adopt_crls(
+        current, access::preview(valid, result.adoption, rules.gate.now), crl, crls,
+        signing.consent == checkout::Consent::given || signing.dry_run ? nullptr : &prompter);
+    add_to(result.adoption, result.crls->revocations);
+    append(result.warnings, result.crls->revocations.findings);
   }
   const auto after = access::preview(valid, result.adoption, rules.gate.now);
   if (!result.crls || result.has_gateways)
@@ -124,7 +154,8 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
                                            list_limit(deployment), after, rules.gate.now)));
   WiringInputs wiring{current,   rules.gate,         after, settings, result.ledger,
                       validator, request.module_text};
-  if (result.crls) wiring.crl_settings = result.crls->settings;
+  wiring.crl_settings = settings_to_keep(
+      crl, result.crls ? result.crls->settings : checkout::SettingValues(), settings);
   if (request.write) {
     wiring.wants_overlap = observer.wants_overlap;
     result.wiring = plan_wiring(wiring);

@@ -39,6 +39,8 @@ struct AdoptResult {
   bool has_gateways = false;
   bool wired = false;  // The configuration here declares a variable for the list.
   std::optional<CrlAdoption> crls;
+  std::string ca_directory;  // If there is one.
+  access::Change from_ca;    // `adoption` has its statements too.
   WiringPlan wiring;
   WiringOutcome outcome;
 };

@@ -145,9 +145,15 @@ void plan_settings(WiringPlan& plan, const WiringInputs& inputs,
   }
 
   auto more = inputs.crl_settings;
-  for (const auto& file : more[Setting::crl]) {
-    set(Setting::crl, quoted(sys::absolute_path(file).lexically_relative(
-                          sys::absolute_path(path).parent_path())));
+  for (const auto& [setting, values] : more) {
+    if (setting == Setting::gateway_id) continue;
+    Strings items;
+    for (const auto& each : values)
+      items.push_back(setting == Setting::crl_days ? each : quoted(each));
+    // A server takes one ledger's revocations.
+    set(setting, items.size() == 1 ? items.front() : "[" + join(items, ", ") + "]",
+        setting == Setting::openvpn_server && (settings.workspace != checkout::default_workspace ||
+                                               !settings.file.workspaces.empty()));
   }
   const auto ids = with_gateway_ids(now[Setting::gateway_id], more[Setting::gateway_id], request);
   if (ids != now[Setting::gateway_id]) {

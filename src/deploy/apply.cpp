@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "deploy/ca_source.hpp"
 #include "system/process.hpp"
 
 namespace certledger::deploy {
@@ -18,6 +19,7 @@ class Application {
       : request_(request), site_(site), terraform_(terraform), root_(root), observer_(observer) {}
 
   ApplyResult run() && {
+    if (!request_.dry_run) result_.signed_entries = record_ca_directory(site_);
     review();
     if (has_errors(plan_.findings)) result_.outcome.verdict.status = Status::check_failed;
     if (request_.dry_run || has_errors(plan_.findings)) return std::move(result_);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "access/outlook.hpp"
+#include "deploy/ca_source.hpp"
 
 namespace certledger::deploy {
 
@@ -16,6 +17,7 @@ Outcome check(const Site& site, SeenState state, const live::Announce& trace) {
   for (auto& finding : verdict.scope.room) finding.severity = Severity::error;
   verdict.add(std::exchange(verdict.scope.room, {}));
   verdict.add(access::look_ahead(*outcome.standing->assessment, verdict));
+  verdict.add(check_ca_directory(site, outcome.standing->known.inventory));
   verdict.add(site.ledger.check_signer());
   return outcome;
 }

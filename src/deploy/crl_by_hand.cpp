@@ -49,6 +49,7 @@ CrlResult judged(const gateway::CrlReview& review, const std::string& path) {
 
 CrlResult make_crl(const ledger::Inventory& inventory, live::CaKeys& keys,
                    const std::string& path) {
+  keys.look_for_keys();
   auto terms = terms_for_those_named(keys);
   terms.sign_anyway = true;
   const auto old =

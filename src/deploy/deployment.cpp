@@ -132,12 +132,28 @@ void take_common_settings(Deployment& deployment, Defaults& defaults) {
   }
 }
 
+// Not everyone has the CA's files, and only signing a CRL needs them.
+void take_ca_settings(live::CrlOptions& crl, Defaults& defaults) {
+  defaults.take(Setting::ca_directory, crl.ca_directory);
+  for (const Path file : crl.ca_directory ? Strings() : crl.ca_files) {
+    const auto folder = sys::absolute_path(file).parent_path();
+    if (file.filename() == "ca.crt" && sys::is_file(folder / "index.txt") &&
+        live::is_ca_directory(folder))
+      crl.ca_directory = folder;
+  }
+  if (defaults.take(Setting::ca, crl.ca_files))
+    std::erase_if(crl.ca_files, std::not_fn(sys::exists));
+  if (crl.key_files.empty()) defaults.take(Setting::ca_key, crl.set_key_files);
+}
+
 // These say where a ledger's revocations go, so they serve no other ledger.
 void take_destinations(Deployment& deployment, Defaults& defaults) {
   try {
     defaults.take(Setting::gateway_id, deployment.set_gateway_ids);
     defaults.take(Setting::crl_variable, deployment.crl.variable);
     defaults.take(Setting::crl, deployment.crl.file);
+    defaults.take(Setting::openvpn_server, deployment.crl.servers);
+    take_ca_settings(deployment.crl, defaults);
     defaults.take(Setting::output, deployment.list.output);
   } catch (const Error& error) {
     deployment.contradiction = error;
@@ -153,7 +169,8 @@ Strings Deployment::gateway_ids() const {
 }
 
 bool Deployment::takes_crl() const {
-  return crl.file || crl.variable || std::ranges::any_of(gateway_ids(), live::is_aws_endpoint);
+  return crl.file || crl.variable || !crl.servers.empty() ||
+         std::ranges::any_of(gateway_ids(), live::is_aws_endpoint);
 }
 
 access::GateOptions Deployment::rules_at(Time now) const {
@@ -181,6 +198,12 @@ void resolve(Deployment& deployment, checkout::InputReader& inputs) {
   deployment.crl.password_for = [&inputs](const std::string& file) {
     return inputs.password_for(file);
   };
+}
+
+bool lacks_terraform(const Deployment& deployment) {
+  const auto& [crl, folder] = std::tie(deployment.crl, deployment.terraform.directory);
+  return (crl.ca_directory || !crl.servers.empty() || !crl.ca_files.empty()) && !crl.variable &&
+         !live::has_terraform(folder.empty() ? "." : folder);
 }
 
 bool takes_list(const Deployment& deployment) {

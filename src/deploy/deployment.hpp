@@ -53,6 +53,9 @@ struct Deployment {
 // the CAs' files.
 void resolve(Deployment& deployment, checkout::InputReader& inputs);
 
+// Whether it has a CA's directory or a CRL, and nothing here for Terraform to plan.
+bool lacks_terraform(const Deployment& deployment);
+
 // Whether any gateway takes a list of thumbprints. A team without one hears nothing of such a list.
 bool takes_list(const Deployment& deployment);
 // How long that list may be. 0 is no limit.

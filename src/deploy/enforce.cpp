@@ -9,6 +9,7 @@
 #include "access/derivation.hpp"
 #include "access/evidence.hpp"
 #include "access/gate_gateway.hpp"
+#include "deploy/ca_source.hpp"
 #include "system/process.hpp"
 
 namespace certledger::deploy {
@@ -60,6 +61,7 @@ Sighting left_by(const TerraformsPart& terraform, const std::string& address) {
 Standing::Standing(const Site& site, SeenState seen, bool needs_clients)
     : known(site.ledger.revocations()), state(std::move(seen)) {
   const auto& deployment = site.deployment;
+  take_ca_directory(site, known);
   append(known.unseen, keep_if_ours(state, deployment, known.inventory, needs_clients));
   auto rules = deployment.rules_at(site.ledger.now());
   rules.authorities = authorities = site.gateways.authorities(snapshot());
@@ -176,7 +178,8 @@ Outcome Enforcer::conclude(std::shared_ptr<const Standing> standing, bool may_ha
                  standing->snapshot() != nullptr
                      ? "neither the settings nor the state name a gateway that takes certificates"
                      : "the settings name no gateway, and no state shows one",
-                 "name it with --gateway-id ID or --crl FILE, or in the settings")},
+                 "name it with --gateway-id ID, --openvpn-server CONFIG or --crl FILE, or in the "
+                 "settings")},
         Status::cannot_check);
   }
   return {std::move(standing), std::move(verdict)};
@@ -223,6 +226,7 @@ void Enforcer::deliver_crls(const terraform::Snapshot& plan) {
 
 Outcome Enforcer::enforce(const SeenState& state, const std::optional<TerraformsPart>& terraform) {
   const auto part = terraform.value_or(TerraformsPart());
+  auto recorded = record_ca_directory(site_);
   // After a failed apply, someone should see why before that gateway is written to again.
   const auto reach_for = [&](const FoundGateway& each, Sighting& seen) -> std::optional<Reach> {
     if (terraform && !part.succeeded && each.in_state) return Reach::disconnect;
@@ -245,7 +249,9 @@ Outcome Enforcer::enforce(const SeenState& state, const std::optional<Terraforms
                                  "wait for their change to end, and run `certledger enforce`")},
                         Status::cannot_check);
   }
-  outcome.evidence = record_evidence(outcome.verdict);
+  outcome.verdict.add(mark_ca_directory(site_, outcome.standing->known.inventory));
+  outcome.evidence = std::move(recorded);
+  std::ranges::copy(record_evidence(outcome.verdict), std::back_inserter(outcome.evidence));
   return outcome;
 }
 

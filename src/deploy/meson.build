@@ -3,6 +3,8 @@ deploy_lib = static_library(
   'adopt.cpp',
   'adopt_wiring.cpp',
   'apply.cpp',
+  'ca_adoption.cpp',
+  'ca_source.cpp',
   'check.cpp',
   'crl_adoption.cpp',
   'crl_by_hand.cpp',

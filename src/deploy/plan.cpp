@@ -259,6 +259,8 @@ class Planner {
     site_.gateways.crls.add_planned(snapshot, plan_.inventory);
     assessment.reread_gateways();
     for (const auto& [address, store] : site_.gateways.crls.stores(&snapshot, plan_.inventory)) {
+      if (!request_.nightly && !snapshot.gateways.contains(address) && store->place.server_roots)
+        continue;  // It is down.
       const auto review = store->review();
       const auto faults = review.faults(address);
       if (has_errors(faults) || !review.due.empty()) plan_.stale_crls.push_back(address);

@@ -8,6 +8,8 @@
 #include "crypto/crl.hpp"
 #include "deploy/tracked_lists.hpp"
 #include "history/trees.hpp"
+#include "live/crl_files.hpp"
+#include "live/crl_variable.hpp"
 #include "system/files.hpp"
 
 namespace certledger::deploy {
@@ -51,6 +53,23 @@ checkout::Derive derived_files(const checkout::ExaminedLedger& ledger,
     }
     return derived;
   };
+}
+
+}  // namespace
+
+namespace {
+
+std::set<Path> files_beside_the_crl(const live::CrlOptions& crl) {
+  std::set<Path> files;
+  if (crl.variable) files.insert(live::copy_of_delivered(crl.ledger_folder, *crl.variable));
+  try {
+    const auto crls = crl.file ? live::read_crl_file(*crl.file).crls : crypto::Crls();
+    for (const auto& [path, pem] : live::files_for_each_ca(crl.file.value_or(""), crls))
+      files.insert(path);
+  } catch (const Error&) {
+    return files;  // A damaged CRL must not keep a revocation from being shared.
+  }
+  return files;
 }
 
 }  // namespace
@@ -112,6 +131,7 @@ void Sharing::commit_and_push(Shared& shared) {
   const auto lock = checkout::lock_directory(prompter_, repository.common_dir() / "objects");
   // A clone that cannot commit, as in the middle of a merge, can still push.
   try {
+    files.merge(files_beside_the_crl(deployment_.crl));
     shared.commit = checkout::commit_to_git(ledger, {files.begin(), files.end()});
   } catch (const Error& error) {
     append(shared.findings, error.findings());

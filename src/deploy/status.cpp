@@ -11,6 +11,7 @@
 #include "access/assessment.hpp"
 #include "access/evidence.hpp"
 #include "checkout/git_commit.hpp"
+#include "live/crl_files.hpp"
 #include "live/crl_places.hpp"
 
 namespace certledger::deploy {
@@ -88,6 +89,9 @@ LedgerStatus status(checkout::ExaminedLedger& ledger, const Deployment& deployme
     result.crl_is_current = !has_errors(findings);
     append(result.warnings, as_warnings(std::move(findings)));
   }
+  append(result.warnings,
+         live::check_remembered_crls(ledger.path, access::with_covered(inventory, ledger.now),
+                                     deployment.crl.file));
   result.uncommitted = checkout::uncommitted_entries(ledger);
   result.list = deployment.list.output.value_or(default_list_path(ledger));
   result.list_state = state_of_list(result.list, ledger);

@@ -55,7 +55,7 @@ struct CrlTerms {
   std::vector<crypto::Certificate> other_roots;
   // An endpoint of AWS has a limit and roots of its own, and needs no CRL while nobody is revoked.
   bool is_endpoint = false;
-  std::vector<crypto::Certificate> endpoint_roots;
+  std::vector<crypto::Certificate> endpoint_roots;  // A running server shows its own too.
   Delivery delivery = Delivery::certledger;
   // By default a new CRL lasts `crl_days`, or as long as the one that it replaces if that is
   // longer.

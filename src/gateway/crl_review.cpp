@@ -14,7 +14,8 @@ constexpr const char* sign_again =
 // A server whose clock is behind refuses a CRL from its future, and with it everyone.
 constexpr std::int64_t crl_clock_skew = 300;
 constexpr const char* give_the_key =
-    "give that CA's key with --ca-key, and its certificate with --ca if the state lacks it. If "
+    "give that CA's key with --ca-key or CERTLEDGER_CA_KEY_COMMAND, and its certificate with --ca "
+    "if the state lacks it. If "
     "nothing trusts its root any more, an admin says so with `certledger retire`";
 
 // One CA, known by its certificate or only by its CRL.
@@ -72,7 +73,8 @@ class CrlReviewer {
     for (const auto& ca : terms_.authorities) authorities_.add(ca.certificate);
     roots_ = terms_.endpoint_roots;
     for (const auto& ca : terms_.authorities) {
-      if (!terms_.is_endpoint && !is_given_up(identity_of(ca.certificate)))
+      if (!terms_.is_endpoint && terms_.endpoint_roots.empty() &&
+          !is_given_up(identity_of(ca.certificate)))
         roots_.push_back(ca.certificate);
     }
     probe_ = gateway_of({}, {});

@@ -9,7 +9,11 @@ using terraform::Snapshot;
 CrlPlaces::CrlPlaces(const CrlOptions& options, const Strings& gateway_ids,
                      const std::vector<crypto::Certificate>& other_roots)
     : options_(options), keys_(std::make_shared<CaKeys>(options, other_roots)) {
-  if (options.variable) variable_.emplace(*options.variable, keys_);
+  if (options.variable) variable_.emplace(*options.variable, keys_, options.ledger_folder);
+  for (const auto& text : options.servers) {
+    const auto where = sys::Location::parse(text);
+    servers_.try_emplace(where.text(), std::make_shared<OpenVpnHost>(where));
+  }
   for (const auto& id : gateway_ids) {
     if (is_aws_endpoint(id)) named_.emplace(endpoint_name(id), id);
   }
@@ -39,6 +43,7 @@ CrlStores CrlPlaces::deliverable(const Snapshot* snapshot, const ledger::Invento
     const auto path = sys::absolute_path(*file).lexically_relative(options_.ledger_folder);
     all[name] = crl_file({name, lower("crl:" + path.string()), keys_, &inventory}, *file);
   }
+  for (const auto& [name, server] : servers_) all[name] = openvpn_server(server, keys_, inventory);
   auto others = named_;
   if (snapshot != nullptr) {
     for (const auto& [address, each] : snapshot->crl.endpoints) {
@@ -56,7 +61,16 @@ CrlStores CrlPlaces::deliverable(const Snapshot* snapshot, const ledger::Invento
 }
 
 void CrlPlaces::add(Snapshot& snapshot, const ledger::Inventory& inventory, bool delivers) {
+  std::optional<Error> server_down;
   for (const auto& [address, store] : deliverable(&snapshot, inventory)) {
+    try {
+      store->last_read();
+    } catch (const Error& error) {
+      // One server that is down must not keep a leaver on the others. The verdict will fail for it.
+      if (!delivers || !servers_.contains(address)) throw;
+      server_down = error;
+      continue;
+    }
     const auto review = store->review();
     snapshot.gateways[address] = {review.before, delivers ? review.after : review.before};
     if (snapshot.crl.endpoints.contains(address) &&
@@ -77,6 +91,7 @@ void CrlPlaces::add(Snapshot& snapshot, const ledger::Inventory& inventory, bool
     change.after = delivers ? review.after : review.before;
   }
   if (variable_) variable_->add_to(snapshot, inventory);
+  if (server_down && snapshot.gateways.empty()) throw Error(*server_down);
 }
 
 void CrlPlaces::add_planned(Snapshot& plan, const ledger::Inventory& inventory) {

@@ -1,5 +1,5 @@
-// The places that take a deployment's CRL: a file, a variable of Terraform, and AWS Client VPN's
-// endpoints. In a deployment that has none of them, this does nothing.
+// The places that take a deployment's CRL: a file, a variable of Terraform, OpenVPN servers, and
+// AWS Client VPN's endpoints. In a deployment that has none of them, this does nothing.
 #pragma once
 
 #include <map>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "live/crl_variable.hpp"
+#include "live/openvpn_server.hpp"
 
 namespace certledger::live {
 
@@ -18,6 +19,8 @@ class CrlPlaces {
   // Of `gateway_ids` it takes those of AWS. The clients of `other_roots` connect elsewhere.
   CrlPlaces(const CrlOptions& options, const Strings& gateway_ids,
             const std::vector<crypto::Certificate>& other_roots = {});
+
+  void add_file(const Path& file) { options_.file = file; }
 
   [[nodiscard]] CaKeys& keys() { return *keys_; }
   [[nodiscard]] CrlVariable* variable() { return variable_ ? &*variable_ : nullptr; }
@@ -41,6 +44,7 @@ class CrlPlaces {
   CrlOptions options_;
   std::shared_ptr<CaKeys> keys_;
   std::optional<CrlVariable> variable_;
+  std::map<std::string, std::shared_ptr<OpenVpnHost>> servers_;  // By name.
   std::map<std::string, std::string, std::less<>> named_;  // The ids that were given, by endpoint.
   std::map<std::string, CrlPlace> places_;        // By endpoint, so that each is read once.
   std::map<std::string, crypto::Crls> replaced_;  // What such endpoints had, by address.

@@ -11,6 +11,7 @@
 #include "base/unicode.hpp"
 #include "gateway/capacity.hpp"
 #include "gateway/serials.hpp"
+#include "live/crl_files.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -28,6 +29,22 @@ gateway::Refusals refused_by(const gateway::Gateway& gateway, const ledger::Inve
   return gateway.refusals(known);
 }
 
+gateway::CrlTerms terms_at(const CrlPlace& place) {
+  auto terms = place.signer->terms();
+  terms.delivery = place.delivery;
+  terms.is_endpoint = place.endpoint_roots.has_value();
+  if (place.endpoint_roots) terms.endpoint_roots = *place.endpoint_roots;
+  if (place.server_roots) terms.endpoint_roots = place.server_roots();
+  return terms;
+}
+
+gateway::CrlReview review_with_keys(const CrlPlace& place, const crypto::Crls& crls,
+                                    const ledger::Inventory& inventory) {
+  auto review = gateway::review_crls(crls, inventory, terms_at(place));
+  if (!place.signer->look_for_keys(review)) return review;
+  return gateway::review_crls(crls, inventory, terms_at(place));
+}
+
 class CrlFile final : public CrlStore {
  public:
   CrlFile(CrlPlace where, Path path) : CrlStore(std::move(where)), path_(std::move(path)) {}
@@ -38,7 +55,9 @@ class CrlFile final : public CrlStore {
     sys::DirectoryLock lock(directory);
     lock.acquire();
     place.seen->reset();
-    return CrlStore::enforce(inventory, announce);
+    auto enforced = CrlStore::enforce(inventory, announce);
+    write_files_for_each_ca(path_, last_read().crls);
+    return enforced;
   }
 
   [[nodiscard]] std::string left_to_do() const override {
@@ -60,14 +79,10 @@ class CrlFile final : public CrlStore {
 
 gateway::CrlReview review_stored(const CrlPlace& place, const StoredCrls& stored,
                                  const ledger::Inventory& inventory) {
-  auto terms = place.signer->terms();
-  terms.delivery = place.delivery;
-  terms.is_endpoint = place.endpoint_roots.has_value();
-  if (place.endpoint_roots) terms.endpoint_roots = *place.endpoint_roots;
-  auto review = gateway::review_crls(stored.crls, inventory, terms);
+  auto review = review_with_keys(place, stored.crls, inventory);
   if (stored.crls.empty() && !place.inherited.empty()) {
     const auto before = review.before;
-    review = gateway::review_crls(place.inherited, inventory, terms);
+    review = review_with_keys(place, place.inherited, inventory);
     review.before = before;
     if (!review.kept.empty()) review.due.emplace_back("it replaces an endpoint that had a CRL");
   }
@@ -141,10 +156,15 @@ Enforced CrlStore::enforce(const ledger::Inventory& inventory, const Announce& a
   return result;
 }
 
-Findings CrlStore::check_ready() {
-  auto terms = place.signer->terms();
-  terms.is_endpoint = place.endpoint_roots.has_value();
-  terms.endpoint_roots = place.endpoint_roots.value_or(terms.endpoint_roots);
+crypto::Crls CrlStore::valid_crls() {
+  const auto& stored = last_read();
+  return gateway::review_crls(stored.crls, *place.inventory, terms_at(place)).valid;
+}
+
+Findings CrlStore::check_can_sign() {
+  if (place.server_roots) last_read();
+  place.signer->look_for_keys();
+  const auto terms = terms_at(place);
   return gateway::about(name(), gateway::check_can_revoke(*place.inventory, terms));
 }
 
@@ -153,8 +173,11 @@ std::unique_ptr<CrlStore> crl_file(CrlPlace place, const Path& path) {
 }
 
 StoredCrls read_crl_file(const Path& path) {
-  const auto bytes = sys::read_file_if_exists(path, limits::input_bytes).value_or("");
-  const auto shown = sys::display_path(path);
+  return stored_crls_in(sys::read_file_if_exists(path, limits::input_bytes).value_or(""),
+                        sys::display_path(path));
+}
+
+StoredCrls stored_crls_in(std::string_view bytes, const std::string& shown) {
   StoredCrls stored;
   try {
     stored.crls = crypto::read_crls(bytes);

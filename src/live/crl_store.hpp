@@ -27,6 +27,8 @@ struct CrlPlace {
   gateway::Delivery delivery = gateway::Delivery::certledger;
   // The last reading, which several stores for one place share.
   std::shared_ptr<std::optional<StoredCrls>> seen = std::make_shared<std::optional<StoredCrls>>();
+  // The CAs that a server trusts, once it has been read. Empty if it does not show them.
+  std::function<std::vector<crypto::Certificate>()> server_roots;
 };
 
 gateway::CrlReview review_stored(const CrlPlace& place, const StoredCrls& stored,
@@ -44,7 +46,9 @@ class CrlStore : public LiveGateway {
   Sessions sessions() override { return {}; }
   Disconnected disconnect(const Sessions&) override { return {}; }
 
-  Findings check_ready() override;
+  Findings check_ready() override { return check_can_sign(); }
+  Findings check_can_sign();
+  crypto::Crls valid_crls();  // Those that their CA signed. It looks for no key.
   const StoredCrls& last_read();
   gateway::CrlReview review() { return review_stored(place, last_read(), *place.inventory); }
 
@@ -75,6 +79,7 @@ std::string_view endpoint_name(std::string_view id);
 
 // Refuses to take anything else for an empty CRL. A file that is not there holds none.
 StoredCrls read_crl_file(const Path& path);
+StoredCrls stored_crls_in(std::string_view bytes, const std::string& shown);
 // Returns a warning if another name of the file keeps the old bytes.
 Findings write_crl_file(const Path& path, std::string_view bytes);
 Findings check_server_can_enter(const Path& directory);

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/limits.hpp"
 #include "gateway/serials.hpp"
 
 namespace certledger::live {
@@ -60,6 +61,15 @@ class OurCrls {
 
 }  // namespace
 
+auto CrlVariable::carriers_in(const terraform::Snapshot& snapshot) const
+    -> decltype(snapshot.crl.carriers) {
+  auto resources = snapshot.crl;
+  if (const auto copy = sys::read_file_if_exists(copy_, limits::input_bytes))
+    resources.recognise(*copy);
+  if (!offered_.empty()) resources.recognise(crypto::pem_of(offered_));
+  return resources.carriers;
+}
+
 CrlPlace CrlVariable::place(const std::string& where, const ledger::Inventory& inventory) const {
   return {.name = where,
           .id = lower("crl:" + where),
@@ -72,7 +82,7 @@ gateway::CrlReview CrlVariable::review_delivered(const terraform::Snapshot& snap
                                                  const ledger::Inventory& inventory) const {
   const OurCrls ours(*signer_, inventory);
   StoredCrls all;
-  for (const auto& [where, carrier] : snapshot.crl.carriers)
+  for (const auto& [where, carrier] : carriers_in(snapshot))
     std::ranges::move(ours.in(carrier.before), std::back_inserter(all.crls));
   return review_stored(place(address(), inventory), all, inventory);
 }
@@ -101,7 +111,7 @@ gateway::Gateways CrlVariable::carriers(const terraform::Snapshot& snapshot,
   };
   gateway::Gateways staying;
   gateway::Gateways going;
-  for (const auto& [where, carrier] : snapshot.crl.carriers) {
+  for (const auto& [where, carrier] : carriers_in(snapshot)) {
     gateway::GatewayChange change{carrying(where, carrier.before), carrying(where, carrier.after),
                                   carrier.forgotten};
     if (change.before && !change.after && carrier.unknown) {
@@ -130,16 +140,16 @@ Findings CrlVariable::check_wiring(const terraform::Snapshot& plan, bool is_lost
                 "remove the default")};
   }
   if (!is_lost) return {};
-  return {
-      failure("crl-not-carried", "has the CRL, but no planned resource carries it",
-              "give it to a file, an object or a secret, as it is or in base64, in an attribute "
-              "that is known at plan time. With -target, include that resource")};
+  return {failure("crl-not-carried", "has the CRL, but no planned resource carries it",
+                  "give it to a file, an object or a secret, as it is, in base64, gzipped or as a "
+                  "digest, in an attribute "
+                  "that is known at plan time. With -target, include that resource")};
 }
 
 void CrlVariable::add_to(terraform::Snapshot& snapshot, const ledger::Inventory& inventory) const {
   auto& gateways = snapshot.gateways;
   gateways.erase(address());
-  for (const auto& [where, carrier] : snapshot.crl.carriers) gateways.erase(where);
+  for (const auto& [where, carrier] : carriers_in(snapshot)) gateways.erase(where);
   const auto found = carriers(snapshot, inventory);
   gateways.insert(found.begin(), found.end());
 
@@ -156,12 +166,18 @@ void CrlVariable::add_to(terraform::Snapshot& snapshot, const ledger::Inventory&
 
 CrlStores CrlVariable::stores(const terraform::Snapshot& snapshot,
                               const ledger::Inventory& inventory) const {
+  auto delivered = snapshot.crl;
+  if (!offered_.empty() && !snapshot.is_plan) delivered.recognise(crypto::pem_of(offered_));
+  if (delivered.carriers.size() > snapshot.crl.carriers.size() &&
+      crypto::pem_of(read_crl_file(copy_).crls) != crypto::pem_of(offered_))
+    sys::replace_file(copy_, crypto::pem_of(offered_));
+
   CrlStores all;
   const auto put = [&](const std::string& where, crypto::Crls crls) {
     all[where] = std::make_unique<CarriedCrl>(place(where, inventory), std::move(crls));
   };
   const OurCrls ours(*signer_, inventory);
-  for (const auto& [where, carrier] : snapshot.crl.carriers) {
+  for (const auto& [where, carrier] : carriers_in(snapshot)) {
     // A tainted resource has the CRL that it failed to deliver.
     if (auto crls = ours.in(carrier.before); !crls.empty())
       put(where, carrier.is_tainted ? crypto::Crls() : std::move(crls));

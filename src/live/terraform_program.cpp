@@ -292,7 +292,7 @@ ReadPlan TerraformProgram::read_plan(const std::string& list_variable) {
   // From 1.11 on, both programs apply alike, so this spares asking which one it is.
   const auto planner = terraform::parse_version(root["terraform_version"].text(), false);
   if (!version_ && planner.is_from(11)) version_ = planner;
-  if (keys_ != nullptr) keys_->take_keys(terraform::read_ca_keys(root));
+  if (keys_ != nullptr) keys_->take_keys(terraform::read_private_keys(root));
   date(plan);
   return plan;
 }
@@ -365,7 +365,7 @@ std::optional<terraform::Snapshot> TerraformProgram::pull_state() {
   return reading(fmt::format("the output of `{} state pull`", program_), [&] {
     const auto document = terraform::read_json(std::move(*json));
     auto state = terraform::read_snapshot(document.root(), options_.selection);
-    if (keys_ != nullptr) keys_->take_keys(terraform::read_ca_keys(document.root()));
+    if (keys_ != nullptr) keys_->take_keys(terraform::read_private_keys(document.root()));
     return state;
   });
 }

@@ -1,7 +1,9 @@
 system_lib = static_library(
   'system',
+  'channel.cpp',
   'files.cpp',
   'filtered_run.cpp',
+  'location.cpp',
   'paths.cpp',
   'private_directory.cpp',
   'process.cpp',

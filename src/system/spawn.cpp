@@ -1,4 +1,6 @@
 // sys::run, which process.hpp declares.
+#include "system/spawn.hpp"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -255,6 +257,10 @@ bool has_ended(pid_t child, Outcome& outcome) {
 }
 
 }  // namespace
+
+int start(const Program& program, const std::array<int, 3>& streams, pid_t& child) {
+  return spawn(child, program.arguments, environment_of(program), program.directory, streams);
+}
 
 Outcome run(const Program& program) { return run_into(program, std::nullopt, {}); }
 

@@ -5,7 +5,9 @@
 
 #include "base/encoding.hpp"
 #include "base/error.hpp"
+#include "crypto/digest.hpp"
 #include "crypto/reader.hpp"
+#include "terraform/carried_crls.hpp"
 #include "terraform/resources.hpp"
 
 namespace certledger::terraform {
@@ -53,16 +55,39 @@ void visit_leaves(Node value, const Visitor& visit) {
   }
 }
 
+// What the tls provider holds is never on its way to a server.
+bool may_carry(std::string_view type) { return !type.starts_with("tls_"); }
+
 std::optional<std::string> crls_carried_by(std::string_view type, Node values) {
-  if (type.starts_with("tls_")) return std::nullopt;
-  constexpr std::string_view begin = "-----BEGIN X509 CRL-----";
-  static const auto encoded_begin = to_base64(begin);
   std::string found;
+  if (may_carry(type)) visit_leaves(values, [&](Node leaf) { found += crls_within(leaf.text()); });
+  return found.empty() ? std::nullopt : std::optional(found);
+}
+
+std::optional<Strings> digests_in(std::string_view type, Node values) {
+  Strings found;
+  if (!may_carry(type)) return std::nullopt;
   visit_leaves(values, [&](Node leaf) {
-    if (contains(leaf.text(), begin)) found += leaf.text();
-    if (leaf.text().starts_with(encoded_begin)) found += from_base64(leaf.text()).value_or("");
+    if (may_be_digest(leaf.text())) found.emplace_back(leaf.text());
   });
   return found.empty() ? std::nullopt : std::optional(found);
+}
+
+// The parts of a document that hold values, with its data sources, outputs and variables.
+std::vector<Node> value_parts(Node root) {
+  return {root["variables"],   root["outputs"],        root["resources"],       root["values"],
+          root["prior_state"], root["output_changes"], root["resource_changes"]};
+}
+
+void note_public_halves(Node value, std::map<std::string_view, std::string>& keys) {
+  const auto found = keys.find(value["private_key_pem"].text());
+  if (found == keys.end()) return;
+  std::string body;
+  for (const auto line : split(value["public_key_pem"].text(), '\n')) {
+    if (!line.starts_with("-----")) body += trim(line);
+  }
+  if (const auto der = from_base64(body); der && !der->empty())
+    found->second = to_hex(crypto::sha256(*der));
 }
 
 // The certificates that were imported into ACM, by ARN.
@@ -122,36 +147,71 @@ CrlResources read_crl_resources(Node root) {
       found.endpoints[address] = {std::move(endpoint), endpoint_in(type, values, after)};
     if (const auto text = crls_carried_by(type, values))
       found.carriers[address] = {text, text, false, is_tainted};
+    if (const auto all = digests_in(type, values))
+      found.digests[address] = {all, all, false, is_tainted};
   }
   for (const auto& change : changes) {
     const auto type = change.resource.type;
     note_change(found.endpoints, change, endpoint_in(type, change.after, after));
     note_change(found.carriers, change, crls_carried_by(type, change.after));
+    note_change(found.digests, change, digests_in(type, change.after));
+  }
+  for (const auto& [address, endpoint] : found.endpoints) {
+    for (const auto& each : {endpoint.before, endpoint.after}) {
+      if (each) found.issuers.insert(found.issuers.end(), each->roots.begin(), each->roots.end());
+    }
+  }
+  if (!found.digests.empty()) {
+    Texts texts;
+    for (const auto& part : value_parts(root)) {
+      visit_leaves(part, [&](Node leaf) {
+        if (!crls_within(leaf.text()).empty()) texts.insert(leaf.text());
+      });
+    }
+    for (const auto text : texts) found.recognise(text);
   }
   for (const auto& [name, variable] : root["configuration"]["root_module"]["variables"].fields())
     found.variables.emplace(name, variable["default"].exists());
   return found;
 }
 
-// A state may have thousands of keys, so only those that a CA is seen to use are taken.
-Strings read_ca_keys(Node root) {
-  Texts keys;
-  Texts requests;  // Of intermediate CAs.
-  std::map<std::string_view, std::string_view> requested_with;
+void CrlResources::recognise(std::string_view text) {
+  const auto spellings = digests_of(text);
+  const auto has_one = [&](const std::optional<Strings>& values) {
+    return values && std::ranges::find_first_of(*values, spellings) != values->end();
+  };
+  for (const auto& [address, each] : digests) {
+    if (!has_one(each.before) && !has_one(each.after)) continue;
+    auto& carrier = carriers[address];
+    if (!carrier.before && has_one(each.before)) carrier.before = crls_within(text);
+    if (!carrier.after && has_one(each.after)) carrier.after = crls_within(text);
+    carrier.forgotten = each.forgotten;
+    carrier.is_tainted = each.is_tainted;
+    carrier.unknown = each.unknown;
+  }
+}
+
+// A state may have thousands of keys, and the public halves save reading them.
+std::vector<StoredKey> read_private_keys(Node root) {
+  std::map<std::string_view, std::string> keys;
+  for (const auto& part : value_parts(root)) {
+    visit_leaves(part, [&](Node leaf) {
+      const auto text = trim(leaf.text());
+      if (text.starts_with("-----BEGIN ") && contains(text, "PRIVATE KEY-----") &&
+          !text.starts_with("-----BEGIN OPENSSH"))
+        keys.try_emplace(leaf.text());
+    });
+  }
   const auto note = [&](Node values) {
-    keys.insert(values["ca_private_key_pem"].text());
-    const auto key = values["private_key_pem"].text();
-    const auto request = values["cert_request_pem"].text();
-    if (!key.empty()) requested_with[request] = key;
-    if (!values["is_ca_certificate"].is_true()) return;
-    keys.insert(key);
-    if (!request.empty()) requests.insert(request);
+    note_public_halves(values, keys);
+    const auto other_form = values["private_key_pem_pkcs8"].text();
+    if (other_form != values["private_key_pem"].text()) keys.erase(other_form);
   };
   for (const auto& resource : present_resources(root)) note(resource.values);
   for (const auto& change : effective_changes(root)) note(change.after);
-  for (const auto request : requests) keys.insert(requested_with[request]);
-  std::erase_if(keys, [](std::string_view key) { return !contains(key, "PRIVATE KEY-----"); });
-  return {keys.begin(), keys.end()};
+  std::vector<StoredKey> found;
+  for (auto& [pem, spki] : keys) found.push_back({std::string(pem), std::move(spki)});
+  return found;
 }
 
 }  // namespace certledger::terraform

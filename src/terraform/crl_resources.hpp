@@ -30,17 +30,27 @@ struct BeforeAndAfter {
 
 // Each map of resources is by address. There is no private key here.
 struct CrlResources {
-  std::vector<crypto::Certificate> issuers;  // The CAs that signed certificates name.
+  // The CAs that signed certificates name, and those that the endpoints trust.
+  std::vector<crypto::Certificate> issuers;
   std::map<std::string, BeforeAndAfter<Endpoint>> endpoints;
   std::map<std::string, BeforeAndAfter<std::string>>
       carriers;                           // The attributes that have a CRL in them.
   std::map<std::string, bool> variables;  // Whether each has a default.
+  std::map<std::string, BeforeAndAfter<Strings>> digests;  // The values that may be one.
+
+  // Makes a carrier of each resource that has only a digest of this text, as a trigger does.
+  void recognise(std::string_view text);
 };
 
 // `root` is a plan or a state, in any layout.
 CrlResources read_crl_resources(Node root);
 
-// The private keys of CAs, in PEM, each once.
-Strings read_ca_keys(Node root);
+struct StoredKey {
+  std::string pem;
+  std::string spki;  // Empty unless its resource states the public half.
+};
+
+// Each private key in a resource, a data source, an output or a variable, once.
+std::vector<StoredKey> read_private_keys(Node root);
 
 }  // namespace certledger::terraform

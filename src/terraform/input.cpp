@@ -46,22 +46,6 @@ void inflate_all(std::string_view packed, const Sink& sink) {
   }
 }
 
-// Measured first, so that a bomb costs no memory.
-std::string gunzip(std::string_view packed) {
-  std::size_t size = 0;
-  inflate_all(packed, [&](std::string_view block) {
-    size += block.size();
-    if (size <= limits::terraform_bytes) return;
-    throw bad_input(fmt::format("it decompresses to over the limit of {} MiB",
-                                limits::terraform_bytes / limits::mebibyte),
-                    "check that it is the right input");
-  });
-  std::string text;
-  text.reserve(size + 128);
-  inflate_all(packed, [&](std::string_view block) { text += block; });
-  return text;
-}
-
 bool has_any(std::string_view text, std::initializer_list<std::string_view> signs) {
   return std::ranges::any_of(signs, [&](std::string_view sign) { return contains(text, sign); });
 }
@@ -167,6 +151,22 @@ std::string join_secrets(const std::vector<Node>& secrets) {
 
 }  // namespace
 
+// Measured first, so that a bomb costs no memory.
+std::string gunzip(std::string_view packed, std::size_t limit) {
+  std::size_t size = 0;
+  inflate_all(packed, [&](std::string_view block) {
+    size += block.size();
+    if (size <= limit) return;
+    throw bad_input(
+        fmt::format("it decompresses to over the limit of {} MiB", limit / limits::mebibyte),
+        "check that it is the right input");
+  });
+  std::string text;
+  text.reserve(size + 128);
+  inflate_all(packed, [&](std::string_view block) { text += block; });
+  return text;
+}
+
 std::pair<std::size_t, std::size_t> first_value_end(std::string_view text) {
   std::size_t depth = 0;
   bool in_string = false;
@@ -185,7 +185,7 @@ std::pair<std::size_t, std::size_t> first_value_end(std::string_view text) {
 JsonDocument read_json(std::string bytes) {
   for (int wrappings = 0; wrappings <= most_wrappings; ++wrappings) {
     if (bytes.starts_with(gzip_magic)) {
-      bytes = gunzip(bytes);
+      bytes = gunzip(bytes, limits::terraform_bytes);
       continue;
     }
     bytes = decode_text(std::move(bytes));

@@ -11,6 +11,8 @@ namespace certledger::terraform {
 
 JsonDocument read_json(std::string bytes);
 
+std::string gunzip(std::string_view packed, std::size_t limit);
+
 // How many brackets are open where the first JSON value stops, and where that is.
 std::pair<std::size_t, std::size_t> first_value_end(std::string_view text);
 

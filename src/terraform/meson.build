@@ -4,6 +4,7 @@ terraform_lib = static_library(
   'arguments.cpp',
   'azure_gateway.cpp',
   'certificate_resources.cpp',
+  'carried_crls.cpp',
   'crl_resources.cpp',
   'gateway_resources.cpp',
   'input.cpp',

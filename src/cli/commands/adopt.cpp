@@ -12,6 +12,12 @@ std::string can_still_connect(std::size_t count, const char* noun) {
   return counted(count, noun) + " can still connect, and will be revoked for good:";
 }
 
+Strings actions_of(const access::Change& change) {
+  Strings actions;
+  for (const auto& each : change.statements) actions.push_back(ledger::describe_action(each));
+  return actions;
+}
+
 void preview_adoption(const deploy::AdoptResult& result, Console& console) {
   const auto& adoption = result.adoption;
   const auto& leftovers = adoption.leftovers;
@@ -28,12 +34,9 @@ void preview_adoption(const deploy::AdoptResult& result, Console& console) {
   gone.insert(gone.end(), adoption.covered.begin(), adoption.covered.end());
   console.list("To revoke for good:", gone);
   console.list("To leave to run out:", adoption.running_out);
-  if (result.crls) {
-    Strings live;
-    for (const auto& each : result.crls->revocations.statements)
-      live.push_back(ledger::describe_action(each));
-    console.list("To import from the live CRL:", live);
-  }
+  console.list("To take from " + result.ca_directory + ":", actions_of(result.from_ca));
+  if (result.crls)
+    console.list("To import from the live CRL:", actions_of(result.crls->revocations));
   console.list(can_still_connect(leftovers.former_users, "former user"), leftovers.of_former_users);
   console.list(can_still_connect(leftovers.replaced.size(), "replaced certificate"),
                leftovers.replaced);
@@ -149,7 +152,8 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   } else if (written) {
     console.mark_written();
     console.say(fmt::format(
-        "Recorded {} and revoked {}, in {}.", adoption.recorded.size(),
+        "Recorded {} and revoked {}, in {}.",
+        adoption.recorded.size() + result.from_ca.count(ledger::Action::add),
         std::ranges::count_if(
             adoption.statements,
             [](const auto& each) { return ledger::is_revocation(ledger::action_of(each)); }),
@@ -191,10 +195,11 @@ Command adopt_command() {
 
   return {
       .name = "adopt",
-      .summary = "Take on a deployment that Terraform already manages",
+      .summary = "Take on a deployment that Terraform or easy-rsa already manages",
       .description =
           "Starts a ledger if there is none, imports the gateway's list, and records the current "
-          "state. Each OLD-STATE is an older version of the state, or a directory of them: whoever "
+          "state, and the directory of easy-rsa or `openssl ca` if it finds one. Each OLD-STATE is "
+          "an older version of the state, or a directory of them: whoever "
           "was removed since, and never revoked, is revoked now.",
       .operands = {.usage = "[OLD-STATE...] [-- TERRAFORM-OPTION...]",
                    .most = any_number,

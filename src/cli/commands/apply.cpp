@@ -49,6 +49,11 @@ Status run_apply(const ApplyCommandRequest& typed, Context& context) {
   };
 
   const auto site = context.site(Access::write);
+  if (deploy::lacks_terraform(site.deployment) && !flags.request.saved_plan) {
+    deploy::Enforcer enforcer(site);
+    return context.shared.dry_run ? tell_rehearsal(enforcer.look({}), {}, context)
+                                  : tell_verdict(enforcer.enforce({}), {}, context);
+  }
   TerraformHere here(flags, site, context);
   const auto result = deploy::apply(request, site, here.terraform, here.root, {review, offer});
   if (result.applied || !result.signed_entries.empty()) console.mark_written();

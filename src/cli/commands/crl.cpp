@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "deploy/crl_by_hand.hpp"
 #include "gateway/serials.hpp"
+#include "live/crl_files.hpp"
 #include "live/crl_store.hpp"
 
 namespace certledger::cli {
@@ -41,14 +42,19 @@ void deliver_crl(const deploy::CrlResult& crl, const std::string& path, Context&
     context.console.note(summary);
     return;
   }
-  if (!context.shared.dry_run) context.console.show(live::write_crl_file(path, bytes));
+  if (!context.shared.dry_run) {
+    context.console.show(live::write_crl_file(path, bytes));
+    if (sys::is_file(path)) live::write_files_for_each_ca(path, as_der ? crypto::Crls() : crl.crls);
+    live::remember_crl_file(checkout::find_ledger(context.deployment.ledger).value_or(""), path);
+  }
   if (context.wrote(path)) context.console.say(fmt::format("Wrote {}: {}", path, summary));
 }
 
 Status run_crl(const CrlRequest& request, Context& context) {
   auto& deployment = context.deployment;
   refuse_idle_emit_options(request.emit, context);
-  context.no_effect("on crl, which delivers nothing", deployment.crl.variable);
+  context.no_effect("on crl, which delivers nothing", deployment.crl.variable,
+                    deployment.crl.servers);
   auto [output, directory, checked, days, emit, password_file] = request;
   if (!output && !directory && !checked) {
     output = deployment.crl.file;
@@ -72,7 +78,9 @@ Status run_crl(const CrlRequest& request, Context& context) {
   auto options = deployment.crl;
   if (!output) options.key_files.clear();
   live::CaKeys keys(options, {});
-  if (output && (keys.certificates().empty() || options.key_files.empty()))
+  if (output &&
+      (keys.certificates().empty() || (options.key_files.empty() && options.set_key_files.empty() &&
+                                       !options.key_command && !options.ca_directory)))
     throw bad_input("a CRL is signed by its CA",
                     "give --ca CERT and --ca-key KEY; --dir DIR needs neither");
   if (!checked) context.no_effect("without --check", deployment.offline);

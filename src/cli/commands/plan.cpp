@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "cli/plan_review.hpp"
+#include "cli/verdict_report.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -20,6 +21,10 @@ Status run_plan(const PlanCommandRequest& typed, Context& context) {
   auto unfetched = site.ledger.fetch();
   if (typed.check && !unfetched.empty()) throw Error(Status::cannot_check, std::move(unfetched));
   console.show(as_warnings(unfetched));
+  if (deploy::lacks_terraform(site.deployment) && !typed.out) {
+    const auto outcome = deploy::Enforcer(site).look({});
+    return typed.check ? tell_verdict(outcome, {}, context) : tell_rehearsal(outcome, {}, context);
+  }
   // A branch under review is often behind. It is apply that must not be.
   auto warnings = site.ledger.check_current(false);
   if (typed.out) live::require_plan_destination(*typed.out);

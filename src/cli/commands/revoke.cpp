@@ -9,10 +9,12 @@
 #include "cli/command.hpp"
 #include "cli/everywhere.hpp"
 #include "cli/verdict_report.hpp"
+#include "deploy/ca_source.hpp"
 #include "deploy/deployment.hpp"
 #include "deploy/revocations.hpp"
 #include "gateway/capacity.hpp"
 #include "live/configuration.hpp"
+#include "live/crl_files.hpp"
 #include "system/process.hpp"
 
 namespace certledger::cli {
@@ -163,6 +165,14 @@ void tell_what_is_left(const Revocation& done, Context& context) {
   console.show(overflow);
 }
 
+void tell_of_crl_files(const Revocation& done, Context& context) {
+  if (done.entries.empty()) return;
+  auto& ledger = context.ledger();
+  const auto inventory = ledger.revocations().inventory;
+  context.console.show(
+      live::check_remembered_crls(ledger.verified().path, inventory, context.deployment.crl.file));
+}
+
 Report report_of(const Revocation& done) {
   auto entries = Json::array();
   for (const auto& entry : done.entries) entries.push(json_of(*entry));
@@ -178,7 +188,7 @@ void refuse_options_of_gateways(std::string_view when, Context& context) {
   const auto& crl = deployment.crl;
   const auto& rules = deployment.rules;
   context.no_effect(when, deployment.typed_gateway_ids, rules.gateways, deployment.other_root_files,
-                    deployment.terraform.program, crl.file, crl.variable, crl.ca_files,
+                    deployment.terraform.program, crl.file, crl.variable, crl.servers, crl.ca_files,
                     crl.key_files, rules.selection.attributes, rules.selection.match,
                     deployment.overlap_days);
 }
@@ -186,10 +196,14 @@ void refuse_options_of_gateways(std::string_view when, Context& context) {
 Status revoke_for_later(const RevokeRequest& request, Context& context) {
   const auto site = context.site(Access::write);
   context.console.show(context.ledger().verified().findings());
+  if (!context.shared.dry_run) deploy::record_ca_directory(site);
   const auto done =
       sign_revocation(request, nullptr, deploy::has_seen_a_state(site.ledger.inventory()), context);
   if (const auto status = offer_the_rest(request, done, context)) return *status;
   tell_what_is_left(done, context);
+  if (!context.shared.dry_run)
+    context.console.show(deploy::mark_ca_directory(site, site.ledger.revocations().inventory));
+  tell_of_crl_files(done, context);
   if (request.reason == ledger::Reason::key_compromise) {
     const auto state = deploy::has_seen_a_state(site.ledger.inventory())
                            ? deploy::pull_state(site.deployment, site.gateways)
@@ -215,6 +229,7 @@ Status revoke_now(const RevokeRequest& request, Context& context) {
     fetching.get();
     return pulled;
   }();
+  if (!context.shared.dry_run) deploy::record_ca_directory(site);
   auto ours = state;
   const bool state_unseen =
       has_errors(deploy::keep_if_ours(ours, site.deployment, site.ledger.inventory(), true));
@@ -226,6 +241,8 @@ Status revoke_now(const RevokeRequest& request, Context& context) {
     tell_how_to_rekey(done, ours.snapshot ? &*ours.snapshot : nullptr, context);
   // Shared before any gateway is written, it is seen by a colleague who writes after that.
   if (!context.shared.dry_run) site.ledger.share();
+
+  tell_of_crl_files(done, context);
 
   deploy::Enforcer enforcer(site);
   enforcer.has_fetched = !context.shared.share.push;
