@@ -6,8 +6,11 @@
 #   certledger apply --commit
 #   terraform output -raw server_config > /etc/openvpn/server/vpn.conf
 #
-# `certledger apply` keeps crl.pem current. Copy it beside the server's configuration after each
-# change, or have Terraform deliver it: see certledger-crl(7).
+# Copy crl.pem beside that file, start the server, and name it:
+#
+#   certledger adopt --write --openvpn-server root@vpn.example.com:/etc/openvpn/server/vpn.conf
+#
+# From then on, `certledger apply` puts each new CRL there, and ends the sessions of those who leave.
 #
 # To take someone's access away, remove them from `users`, and apply again.
 # The state holds the CA's and the clients' private keys: keep it in an encrypted backend.
@@ -37,6 +40,7 @@ output "server_config" {
     dh none
     remote-cert-tls client
     crl-verify crl.pem
+    management /run/openvpn-server/vpn.sock unix
     <ca>
     ${tls_self_signed_cert.ca.cert_pem}</ca>
     <cert>

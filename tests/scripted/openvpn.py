@@ -13,7 +13,7 @@ from pathlib import Path
 
 ADMITTED = "admitted"
 # A tunnel needs root, and a handshake does not.
-NETWORK = re.compile(r"^(dev|topology|server|client|remote)( .*)?\n", re.MULTILINE)
+NETWORK = re.compile(r"^(dev|topology|server|client|remote|management)( .*)?\n", re.MULTILINE)
 
 
 @contextlib.contextmanager
