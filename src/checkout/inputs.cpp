@@ -202,8 +202,9 @@ crypto::PasswordSource InputReader::password_for(const std::string& file) {
     auto password = password_ ? password_ : sys::environment("CERTLEDGER_PASSWORD");
     if (!password) password = prompter.ask("Password for " + file + ": ", true);
     if (password) return *password;
-    throw bad_input("it needs a password, and there is no terminal to ask on",
-                    "pass --password-file FILE, or set CERTLEDGER_PASSWORD");
+    throw bad_input(
+        "it needs a password, and there is no terminal to ask on",
+        "set CERTLEDGER_PASSWORD, or pass --password-file FILE if this command takes it");
   };
 }
 

@@ -9,12 +9,14 @@ import zipfile
 
 import pytest
 import yaml
+from aws_mock import REGION, Aws
 from azure_mock import NETWORK
 from blob_storage import ACCOUNT, KEY, BlobStorage
 from deployment import CERTIFICATES, thumbprint_of
 from forges import FORGES, Event
-from git_host import GitHost
+from git_host import ID_TOKEN, GitHost
 from harness import TFVARS, conda_tool, sha1
+from test_crl import serials_in
 
 DIRECTORY = "network/vpn"
 WORKSPACE = "prod"
@@ -301,6 +303,42 @@ def test_the_nightly_job_finds_who_came_and_went(crew, world):
             vpn.run("terraform", "apply", "-auto-approve", "-var", f"users={json.dumps(users)}")
         log = crew.run("schedule", failing=["check"])["check"]
         assert "slipped-through" in log and "zoe" in log
+
+
+@pytest.mark.parametrize("kind", FORGES)
+def test_a_team_on_aws_logs_in_by_oidc_and_keeps_its_ca_in_a_secret(
+    kind, world, empty, ca, portable_archive
+):
+    vpn, ana = empty.at(DIRECTORY), ca.issue("ana")
+    with Aws() as aws:
+        endpoint = aws.create({})
+        aws.identity, aws.owners[endpoint] = ID_TOKEN, "second"
+        aws.connect("ana")
+        vpn.write("ca.pem", ca.path.read_text())
+        settings = (
+            f'gateway-id = ["{endpoint}"]\naws-profile = ["{endpoint}=prod"]\nca = "ca.pem"\n'
+        )
+        vpn.write(".certledger.toml", settings)
+        vpn.cl("init")
+        vpn.cl("add", ana, ca.issue("ben"))
+        key = vpn.admit("ci").read_text()
+        vpn.commit("Start")
+        downloads = [portable_archive, terraform_download(world)]
+        machine = aws.reach(world.at("machine").using(PATH="/usr/bin:/bin", CHECKPOINT_DISABLE=1))
+        machine.env = {name: each for name, each in machine.env.items() if "ACCESS_KEY" not in name}
+        role = "arn:aws:iam::000000000000:role"
+        logins = {"AWS_REGION": REGION, "AWS_ROLES": f"{role}/first prod={role}/second"}
+        logins["CA_KEY"] = ca.key.read_text()
+        with GitHost(world, empty, downloads) as host:
+            text = filled_in(world.cl("scaffold", kind).out, host, *downloads)
+            forge = FORGES[kind](text, host, machine, vpn.ledger_id(), key, logins)
+            events = [Event("manual", revoke="ana")] + [Event("schedule")] * (kind == "github")
+            for event in events:
+                jobs = forge.run(event).values()
+                assert jobs and all(job.passed for job in jobs), [job.text for job in jobs]
+            vpn.git("pull", "-q", "origin", "main")
+        assert serials_in(vpn, aws.crls[endpoint]) == {ana.serial} and not aws.connected()
+        assert set(vpn.listed("--status", "revoked")) == {ana.sha1}
 
 
 def test_every_review_checks_the_ledger(crew):
