@@ -75,7 +75,7 @@ jobs:
       - &certledger
         uses: OWNER/NAME@COMMIT
         with:
-          version: 0.1.0
+          version: 0.2.0
           sha256: THE-CHECKSUM-OF-THE-ARCHIVE
       - name: Review the ledger
         env:
