@@ -10,6 +10,7 @@ unit_tests = executable(
   'unit-tests',
   'fuzz/editors.cpp',
   'fuzz/targets.cpp',
+  'unit/admission_test.cpp',
   'unit/assessment_test.cpp',
   'unit/audit_test.cpp',
   'unit/authority_test.cpp',

@@ -6,6 +6,8 @@
 
 #include "gateway/azure.hpp"
 
+#include "ledger/lookup.hpp"
+
 namespace certledger::access {
 namespace {
 
@@ -62,16 +64,17 @@ AccessChange access_change(const Assessment& plan) {
     if (each.runs_out && (each.leaves() || !each.record->runs_out))
       change.renewing.push_back({each.name, each.thumbprint, each.address, true, each.expires()});
     if (!will_be_refused(plan, each)) continue;
-    ++refused;
+    refused += 1 + plan.clients.identity_of(each.thumbprint).twins.size();
     const bool renewed = each.renewal != Renewal::none;
     if (!works_now(plan, each) && !(renewed && (each.leaves() || each.departs()))) continue;
-    const bool keeps_another = each.is_known() && plan.people.at(each.name).keeps_one;
+    const bool keeps_another =
+        each.is_known() && plan.people.at(ledger::person_key(each.name)).keeps_one;
     (renewed ? change.renewing : change.losing)
         .push_back({each.name, each.thumbprint, each.address, keeps_another});
   }
   for (const auto& arrival : plan.arrivals) {
     if (arrival.renews) continue;
-    const auto person = plan.people.find(arrival.name);
+    const auto person = plan.people.find(ledger::person_key(arrival.name));
     const bool returns = person != plan.people.end() && person->second.had_none &&
                          !person->second.certificates.empty();
     change.joining.push_back({arrival.name, arrival.issuance->address, returns,
@@ -82,14 +85,14 @@ AccessChange access_change(const Assessment& plan) {
     std::ranges::move(describe_trust(gateway), std::back_inserter(change.gateways));
     const auto& after = gateway.change->after;
     if (!after || !after->takes_certificates()) continue;
-    const auto listed =
-        std::ranges::count_if(plan.certificates, [&](const AssessedCertificate& each) {
-          const auto planned = each.at(gateway).after;
-          return planned == Acceptance::listed ||
-                 (planned == Acceptance::accepted && will_be_refused(plan, each));
-        });
-    change.lists.push_back(
-        {gateway.address, static_cast<std::size_t>(listed), after->capacity(plan.options.limit)});
+    std::size_t listed = 0;
+    for (const auto& each : plan.certificates) {
+      const auto planned = each.at(gateway).after;
+      if (planned == Acceptance::listed ||
+          (planned == Acceptance::accepted && will_be_refused(plan, each)))
+        listed += after->entries_for(plan.clients.identity_of(each.thumbprint));
+    }
+    change.lists.push_back({gateway.address, listed, after->capacity(plan.options.limit)});
   }
   if (std::ranges::none_of(plan.gateways, &AssessedGateway::selected) && plan.inventory != nullptr)
     change.lists.push_back({"", refused, plan.options.list_limit});

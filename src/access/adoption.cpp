@@ -160,8 +160,10 @@ Adoption revoke_unrecorded(const Inventory& inventory, const Snapshot& current,
   if (current_clients.empty() || !check_versions(current, current_clients, past).empty())
     return adoption;
   auto unrecorded = past.clients();
-  std::erase_if(unrecorded,
-                [&](const auto& each) { return inventory.find(each.first) != nullptr; });
+  std::erase_if(unrecorded, [&](const auto& each) {
+    const auto* record = inventory.find(each.first);
+    return record != nullptr && (!record->is_active() || !record->cert.from.empty());
+  });
   revoke_leftovers(inventory, current, unrecorded, options, adoption);
   return adoption;
 }

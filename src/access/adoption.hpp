@@ -54,8 +54,8 @@ struct Adoption : Proposal {
 Adoption adopt(const ledger::Entries& valid, Snapshot current, const PastStates& past,
                const AdoptOptions& options);
 
-// Only what `past` holds and neither the ledger nor `current` knows of, which may be a plan.
-// Nothing if `past` may be another deployment's.
+// Only what `past` holds, `current` lacks, and the ledger never saw in Terraform. `current` may be
+// a plan. Nothing if `past` may be another deployment's.
 Adoption revoke_unrecorded(const Inventory& inventory, const Snapshot& current,
                            const PastStates& past, const GateOptions& options);
 

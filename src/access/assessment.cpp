@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gateway/capacity.hpp"
+#include "ledger/lookup.hpp"
 
 namespace certledger::access {
 namespace {
@@ -36,7 +37,7 @@ std::string AssessedCertificate::label() const { return name + " (" + thumbprint
 std::string AssessedCertificate::full_label() const { return name + " (" + thumbprint.hex() + ")"; }
 
 std::string AssessedCertificate::describe_departure() const {
-  if (address.empty()) return label() + ", added by hand and never seen in Terraform";
+  if (address.empty()) return label() + ", which is not among the active files";
   if (!leaves()) return fmt::format("{}, gone from {}", label(), address);
   return fmt::format("{}, being {} at {}", label(),
                      renewal == Renewal::none ? "removed" : "replaced", address);
@@ -68,13 +69,6 @@ AssessedCertificate& Assessment::take(const Thumbprint& thumbprint, const std::s
   return *place;
 }
 
-bool Assessment::may_list_thumbprints() const {
-  if (gateways.empty()) return !options.takes_crls;
-  return std::ranges::any_of(gateways, [](const AssessedGateway& each) {
-    return each.change->after && each.change->after->delivery == gateway::Delivery::list_variable;
-  });
-}
-
 void Assessment::take_certificates() {
   for (const auto* client : clients.all()) {
     auto& each = take(client->certificate.thumbprint, client->name());
@@ -96,7 +90,7 @@ void Assessment::take_certificates() {
     // The certificate itself may say more than its record does.
     if (each.copy != nullptr && (each.record == nullptr || (each.record->cert.spki.empty() &&
                                                             cover.coverage == Coverage::doubtful)))
-      cover = bans.cover_of(ClientCertificates::addition_of(*each.copy));
+      cover = bans.cover_of(clients.addition_of(*each.copy));
     if (cover.coverage != Coverage::covered) continue;
     each.cause = Cause::covered;
     each.covered_by = cover.by;
@@ -122,6 +116,16 @@ void Assessment::take_gateways() {
   for (const auto& [index, gateway, side] : sides) {
     for (const auto& [thumbprint, name] : gateway->refusals(known))
       take(thumbprint, name).gateways[index].*side = Acceptance::listed;
+    // Whoever lists one of two encodings means to revoke it, and no list may drop that entry.
+    const auto listed = gateway->refusals({});
+    for (const auto& identity : known) {
+      if (identity.twins.empty()) continue;
+      auto& each = *index_.at(identity.thumbprint);
+      const auto is_listed = [&](const Thumbprint& one) { return listed.contains(one); };
+      if (each.cause == Cause::none && side == &Sides::before &&
+          (is_listed(each.thumbprint) || std::ranges::any_of(identity.twins, is_listed)))
+        each.gateways[index].*side = Acceptance::listed;
+    }
   }
   for (auto& each : certificates) {
     const auto issuer = clients.issuer_of(each.thumbprint);
@@ -145,9 +149,9 @@ void Assessment::take_gateways() {
 // anyway. What was granted is in the ledger, and holds for as long as there is a successor.
 void Assessment::grant_overlaps() {
   std::map<std::string, std::size_t> current;  // How many certificates each name will have.
-  for (const auto& arrival : arrivals) ++current[arrival.name];
+  for (const auto& arrival : arrivals) ++current[ledger::person_key(arrival.name)];
   for (const auto& each : certificates) {
-    if (each.copy != nullptr && each.cause == Cause::none) ++current[each.name];
+    if (each.copy != nullptr && each.cause == Cause::none) ++current[ledger::person_key(each.name)];
   }
   for (auto& each : certificates) {
     const auto expires = each.expires();
@@ -156,7 +160,7 @@ void Assessment::grant_overlaps() {
                           (each.held_heir != nullptr && each.held_heir->cause == Cause::none);
     auto days = options.overlap_days;
     if (each.record != nullptr && each.record->runs_out) {
-      days = has_heir || current[each.name] == 1 ? longest_overlap_days : 0;
+      days = has_heir || current[ledger::person_key(each.name)] == 1 ? longest_overlap_days : 0;
     } else if (!has_heir) {
       days = 0;
     } else if (options.overlap_is_setting) {
@@ -177,7 +181,7 @@ void Assessment::gather_people() {
   };
   for (const auto& each : certificates) {
     if (!each.is_known()) continue;
-    auto& person = people[each.name];
+    auto& person = people[ledger::person_key(each.name)];
     person.certificates.push_back(&each);
 
     person.keeps_one =
@@ -188,7 +192,7 @@ void Assessment::gather_people() {
       person.had_none = false;
   }
   for (const auto& arrival : arrivals) {
-    if (!arrival.name.empty()) people[arrival.name].gets_one = true;
+    if (!arrival.name.empty()) people[ledger::person_key(arrival.name)].gets_one = true;
   }
 }
 

@@ -28,7 +28,6 @@ struct GateOptions {
   Strings readmitted;             // People who left, and may have a new certificate.
   std::set<Thumbprint> unlisted;  // Listed by mistake, and to come off.
   std::size_t list_limit = 0;     // Of the ledger's own list, for an input without a gateway.
-  bool takes_crls = false;        // A gateway that the input does not show takes a CRL.
 };
 
 // Why a certificate must not work any more.
@@ -122,8 +121,6 @@ class Assessment {
   // For an input in which only what the gateways will refuse has changed.
   void reread_gateways();
 
-  [[nodiscard]] bool may_list_thumbprints() const;  // Whether any gateway may.
-
   const Inventory* inventory;
   GateOptions options;
   ClientCertificates clients;
@@ -132,7 +129,7 @@ class Assessment {
   // Terraform's clients, then the rest of the ledger by name, then what only a gateway lists.
   std::deque<AssessedCertificate> certificates;
   std::vector<Arrival> arrivals;
-  std::map<std::string, Person> people;
+  std::map<std::string, Person> people;  // By ledger::person_key.
 
  private:
   AssessedCertificate& take(const Thumbprint& thumbprint, const std::string& name);

@@ -36,9 +36,7 @@ Findings guard(const Change& change, bool allow_mass_revoke) {
   const auto count = revocations.size();
   auto message =
       fmt::format("this would revoke {} of {}", count, counted(among, "active certificate"));
-  std::string hint =
-      "check the workspace and the input; if it is right, pass --allow-mass-revoke (`certledger "
-      "add --external` exempts one issued elsewhere)";
+  std::string hint = "check the workspace and the input; if it is right, pass --allow-mass-revoke";
   if (kind == Inferred::Kind::shifted) {
     hint = hint_for(Remedy::use_for_each, {});
   } else if (kind == Inferred::Kind::scheduled) {

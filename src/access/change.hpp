@@ -41,6 +41,7 @@ struct Change {
   ledger::Statements statements;
   Findings findings;  // With an error, the change must not be made.
   Inferred inferred;
+  Strings readmitted;  // Those who may have a new certificate, though they had left.
 
   [[nodiscard]] std::size_t count(ledger::Action action) const;
   [[nodiscard]] ledger::Role role_needed() const;

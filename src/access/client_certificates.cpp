@@ -8,6 +8,7 @@
 #include "base/encoding.hpp"
 #include "base/unicode.hpp"
 #include "crypto/digest.hpp"
+#include "crypto/twin.hpp"
 #include "terraform/resources.hpp"
 
 namespace certledger::access {
@@ -18,11 +19,24 @@ ClientCertificates::ClientCertificates(const Snapshot& input, const Inventory* i
                                        const Selection& selection,
                                        const std::vector<crypto::Certificate>& more_authorities)
     : input_(input), inventory_(inventory), selection_(selection) {
+  const auto add_authority = [&](const crypto::Certificate& authority) {
+    authorities_.add(authority);
+    if (!authority.has_ec_key) return;
+    ecdsa_authorities_.push_back(authority);
+    ecdsa_issuers_.emplace(authority.subject, authority.subject_key_id);
+  };
   for (const auto& copy : input.holdings) {
-    if (copy.certificate.is_ca) authorities_.add(copy.certificate);
+    if (copy.certificate.is_ca) add_authority(copy.certificate);
+    has_files_ = has_files_ || copy.address.empty();
   }
-  for (const auto& authority : more_authorities) authorities_.add(authority);
-  if (inventory != nullptr) authorities_.add_retired(*inventory);
+  for (const auto& authority : more_authorities) add_authority(authority);
+  if (inventory != nullptr) {
+    authorities_.add_retired(*inventory);
+    // A record of an earlier release does not say how it was signed, but its CA's later ones do.
+    for (const auto& [thumbprint, record] : inventory->records) {
+      if (record.cert.ecdsa) ecdsa_issuers_.emplace(record.cert.issuer, record.cert.aki);
+    }
+  }
   for (const auto& issuance : input.issuing) {
     if (issuance.kind == Issuance::Kind::authority && !issuance.self_signed)
       authorities_.add_planned(issuance.spki);
@@ -32,7 +46,7 @@ ClientCertificates::ClientCertificates(const Snapshot& input, const Inventory* i
       if (!*side) continue;
       for (const auto& root : (*side)->roots) {
         roots_.emplace(root.spki, root.subject);
-        authorities_.add(root);
+        add_authority(root);
       }
     }
   }
@@ -76,12 +90,22 @@ gateway::Identity ClientCertificates::identity_of(const Thumbprint& thumbprint) 
       identity.serials.insert(add->as<ledger::Add>()->cert.serial);
   }
   identity.serials.erase("");
+  if (const auto* record = record_of(thumbprint)) {
+    identity.twins = record->twins;
+    identity.is_from_ecdsa_ca = ecdsa_issuers_.contains({record->cert.issuer, record->cert.aki});
+  }
+  if (const auto* copy = held(thumbprint)) {
+    identity.is_from_ecdsa_ca = copy->certificate.ecdsa_signed;
+    if (const auto twin = crypto::twin_under(copy->certificate, ecdsa_authorities_))
+      identity.twins.insert(*twin);
+  }
   return identity;
 }
 
-ledger::Add ClientCertificates::addition_of(const ManagedCertificate& client) {
+ledger::Add ClientCertificates::addition_of(const ManagedCertificate& client) const {
   auto addition = ledger::addition_of(client.certificate, client.name());
   addition.cert.from.address = recorded_address(client.address);
+  addition.cert.twin = crypto::twin_under(client.certificate, ecdsa_authorities_);
   return addition;
 }
 
@@ -150,17 +174,19 @@ bool ClientCertificates::is_plainly_ours(const crypto::Certificate& certificate)
 
 bool ClientCertificates::watches(const Record& record) const {
   const auto& address = record.cert.from.address;
-  return record.is_active() && !record.external &&
-         (address.empty() || selection_.match_is_setting || selected_by(selection_.match, address));
+  if (!record.is_active() || record.external) return false;
+  if (address.empty()) return has_files_;
+  return selection_.match_is_setting || selected_by(selection_.match, address);
 }
 
 void ClientCertificates::sort_the_missing() {
   for (const auto* record : inventory_->with(Standing::active)) {
-    if (record->external || held_.contains(record->thumbprint)) continue;
-    if (!watches(*record)) {
+    if (held_.contains(record->thumbprint)) continue;
+    const auto& address = record->cert.from.address;
+    if (watches(*record)) {
+      (input_.unread.contains(address) ? unread_ : absent_).push_back(record);
+    } else if (!record->external && !address.empty()) {
       outside_match_.push_back(record);
-    } else {
-      (input_.unread.contains(record->cert.from.address) ? unread_ : absent_).push_back(record);
     }
   }
 }

@@ -43,7 +43,7 @@ class ClientCertificates {
   [[nodiscard]] const ManagedCertificate* held(const Thumbprint& thumbprint) const;
 
   // Its record, with its address and no more of the state.
-  [[nodiscard]] static ledger::Add addition_of(const ManagedCertificate& client);
+  [[nodiscard]] ledger::Add addition_of(const ManagedCertificate& client) const;
   [[nodiscard]] const Clients& all() const { return clients_; }
 
   [[nodiscard]] const std::vector<const Issuance*>& issuing() const { return issuing_; }
@@ -53,7 +53,8 @@ class ClientCertificates {
   [[nodiscard]] const ledger::Records& absent() const { return absent_; }
   [[nodiscard]] const ledger::Records& unread() const { return unread_; }
   [[nodiscard]] const ledger::Records& outside_match() const { return outside_match_; }
-  // Whether an active certificate could be found absent.
+  // Whether an active certificate could be found absent. Terraform says nothing of one that it
+  // never held, but files that are given as all the active ones do.
   [[nodiscard]] bool watches(const Record& record) const;
 
   // Whether this is the state that issues the ledger's certificates, or claims to be. A state with
@@ -82,6 +83,9 @@ class ClientCertificates {
   const Inventory* inventory_;
   Selection selection_;
   gateway::Authorities authorities_;
+  std::vector<crypto::Certificate> ecdsa_authorities_;
+  std::set<std::pair<std::string, std::string>> ecdsa_issuers_;  // Each a name and a key id.
+  bool has_files_ = false;
   std::map<Thumbprint, const ManagedCertificate*> held_;
   std::set<std::pair<std::string, std::string>> roots_;  // Each gateway root's key and subject.
   std::set<std::pair<std::string, std::string>> recorded_issuers_;

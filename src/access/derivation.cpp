@@ -6,8 +6,8 @@
 
 #include "access/cautions.hpp"
 #include "access/freshness.hpp"
-#include "access/leavers.hpp"
 #include "access/mass_guard.hpp"
+#include "ledger/lookup.hpp"
 
 namespace certledger::access {
 namespace {
@@ -18,7 +18,6 @@ class Recorder {
            Derivation& result)
       : clients_(assessment.clients),
         inventory_(*assessment.inventory),
-        by_thumbprint_(assessment.may_list_thumbprints()),
         applied_(applied),
         builder_(builder),
         result_(result) {
@@ -26,12 +25,8 @@ class Recorder {
   }
 
   void run() {
-    std::vector<const crypto::Certificate*> unseen;
-    for (const auto* client : clients_.all()) {
-      if (record(*client) == Novelty::certificate) unseen.push_back(&client->certificate);
-    }
+    for (const auto* client : clients_.all()) record(*client);
     if (result_.recorded.empty()) follow_state();
-    append(result_.findings, cautions(inventory_, unseen, by_thumbprint_));
   }
 
  private:
@@ -43,7 +38,7 @@ class Recorder {
 
   [[nodiscard]] ledger::Add last_seen_entry(const ManagedCertificate& client) const {
     const auto& input = clients_.input();
-    auto seen = ClientCertificates::addition_of(client);
+    auto seen = clients_.addition_of(client);
     if (earlier_bans_ && applied_.issued.contains(seen.sha1))
       seen.issued_after = earlier_bans_->cut_off_for(seen);
     if (client.address.empty()) return seen;
@@ -52,7 +47,7 @@ class Recorder {
     return seen;
   }
 
-  Novelty record(const ManagedCertificate& client) {
+  void record(const ManagedCertificate& client) {
     const auto seen = last_seen_entry(client);
     const auto novelty = builder_.add(seen);
     const auto* known = inventory_.find(seen.sha1);
@@ -67,7 +62,6 @@ class Recorder {
       result_.recorded.push_back(fmt::format("{} at {}, moved from {}", known->label(),
                                              client.address, known->cert.from.address));
     }
-    return novelty;
   }
 
   // What is new about the state itself. `apply` does not record a higher serial for its own sake:
@@ -105,7 +99,6 @@ class Recorder {
 
   const ClientCertificates& clients_;
   const Inventory& inventory_;
-  bool by_thumbprint_;
   const Applied& applied_;
   std::optional<Bans> earlier_bans_;
   ChangeBuilder& builder_;
@@ -131,6 +124,21 @@ void let_run_out(const AssessedCertificate& each, ChangeBuilder& builder, Deriva
   builder.restate(std::move(mark));
   result.running_out.push_back(fmt::format("{}, which works until {}", each.label(),
                                            each.expires().value_or(Time()).date()));
+}
+
+void readmit_barred(const Assessment& assessment, ChangeBuilder& builder, Derivation& result) {
+  result.readmitted = assessment.options.readmitted;
+  for (const auto& name : result.readmitted) {
+    for (const auto& each : assessment.certificates) {
+      if (each.cause != Cause::none || each.record == nullptr || !each.record->barred_by ||
+          ledger::person_key(each.name) != ledger::person_key(name))
+        continue;
+      auto mark = restatement_of(*each.record);
+      mark.readmitted = true;
+      builder.restate(std::move(mark));
+      result.recorded.push_back(each.label() + ", readmitted");
+    }
+  }
 }
 
 }  // namespace
@@ -189,19 +197,18 @@ Derivation derive(const Assessment& assessment, const Applied& applied) {
   append(result.findings, check_absences(assessment));
   if (!clients.unread().empty()) result.findings.push_back(unread_resources(clients.unread()));
   append(result.findings, clients.check_match());
-  if (applied.before == nullptr) append(result.findings, warn_of_returned(assessment));
   append(result.findings, clients.findings(assessment.options.workflow));
 
   ChangeBuilder builder(*assessment.inventory);
   Recorder(assessment, applied, builder, result).run();
+  readmit_barred(assessment, builder, result);
   take_covered(assessment, builder, result);
   for (const auto& each : assessment.certificates) {
     if (each.runs_out) let_run_out(each, builder, result);
     if (!each.departs()) continue;
     builder.revoke(each.thumbprint, each.renewal == Renewal::none ? Reason::cessation_of_operation
                                                                   : Reason::superseded);
-    (each.address.empty() ? result.never_seen : result.departed)
-        .push_back(each.describe_departure());
+    result.departed.push_back(each.describe_departure());
   }
   result.statements = std::move(builder).finish();
   append(result.findings, revoked_authorities(*assessment.inventory, result.statements));

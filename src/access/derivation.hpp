@@ -11,7 +11,6 @@ struct Derivation : Change {
   Strings departed;
   Strings covered;  // By an earlier revocation of their holder or their key.
   Strings running_out;
-  Strings never_seen;  // Revoked too, though Terraform never held them.
 };
 
 // `before` is the ledger as it was before the apply that left this state, and `issued` what that

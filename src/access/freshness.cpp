@@ -23,6 +23,12 @@ Time last_recorded(const Record& record) {
   return latest;
 }
 
+Time latest_issue_in(const Snapshot& input) {
+  Time latest;
+  for (const auto& copy : input.holdings) latest = std::max(latest, copy.certificate.not_before);
+  return latest;
+}
+
 }  // namespace
 
 bool is_fresh(const Snapshot& input, const Inventory& inventory) {
@@ -56,14 +62,29 @@ Findings check_state(const Assessment& assessment) {
                   abridged(details))};
 }
 
+Findings check_dated(const Assessment& assessment) {
+  const auto& input = assessment.input();
+  if (input.fresh || input.timestamp || !input.lineage.empty() || !assessment.finds_absent)
+    return {};
+  const auto latest = latest_issue_in(input);
+  Strings newer;
+  for (const auto* record : assessment.clients.absent()) {
+    if (!record->runs_out && record->cert.not_before > latest) newer.push_back(record->label());
+  }
+  if (newer.empty() || input.holdings.empty()) return {};
+  return {failure("undated-input",
+                  "the input has no date, and these certificates are newer than all that it holds, "
+                  "so it may lack them only because it is stale",
+                  "give the output of `terraform state pull`, which can be dated",
+                  abridged(newer))};
+}
+
 Findings check_absences(const Assessment& assessment) {
   const auto& input = assessment.input();
   const auto& inventory = *assessment.inventory;
   if (input.fresh) return {};
   const bool is_ours = !input.lineage.empty() && input.lineage == inventory.state.lineage;
-  Time latest_issue;
-  for (const auto& copy : input.holdings)
-    latest_issue = std::max(latest_issue, copy.certificate.not_before);
+  const auto latest_issue = latest_issue_in(input);
 
   Strings after_plan;
   Strings after_state;

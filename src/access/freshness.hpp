@@ -18,4 +18,8 @@ Findings check_absences(const Assessment& assessment);
 // the ledger has seen, as that of an old local copy of the state is.
 bool is_fresh(const Snapshot& input, const Inventory& inventory);
 
+// For a run that signs with nobody to read a warning: refuses a state that looks stale, and has
+// neither a serial nor a time to tell by.
+Findings check_dated(const Assessment& assessment);
+
 }  // namespace certledger::access

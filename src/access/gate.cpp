@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "access/gate_gateway.hpp"
-#include "access/keys.hpp"
 #include "access/leavers.hpp"
 #include "access/mass_guard.hpp"
 
@@ -45,7 +44,6 @@ class PlanGate {
       append(found_.others, clients_.findings(options_.workflow));
     }
     check_unseen();
-    append(found_.others, check_new_keys(plan_));
     append(found_.others, check_returns(plan_));
 
     account_for_certificates();

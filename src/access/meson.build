@@ -1,6 +1,7 @@
 access_lib = static_library(
   'access',
   'access_change.cpp',
+  'admission.cpp',
   'adoption.cpp',
   'advice.cpp',
   'assessment.cpp',
@@ -14,7 +15,6 @@ access_lib = static_library(
   'freshness.cpp',
   'gate.cpp',
   'gate_gateway.cpp',
-  'keys.cpp',
   'leavers.cpp',
   'mass_guard.cpp',
   'outlook.cpp',

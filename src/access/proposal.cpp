@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "access/freshness.hpp"
 #include "base/unicode.hpp"
 #include "terraform/tfvars.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 void take_from_gateway(const AssessedCertificate& each, const std::string& address,
                        Attendance attendance, Proposal& proposal) {
   // Whoever can edit the gateway is not thereby a signer, and the team means this one to work.
-  const bool waits = attendance == Attendance::unattended && each.is_known();
+  const bool waits = attendance == Attendance::unattended && each.record != nullptr;
   auto& statements = waits ? proposal.unsigned_revocations.statements : proposal.statements;
   auto name = each.name;
   if (!each.is_known()) {
@@ -34,6 +35,7 @@ Proposal propose(const Assessment& assessment, Attendance attendance) {
   Proposal proposal;
   static_cast<Derivation&>(proposal) =
       assessment.finds_absent ? derive(assessment) : revoke_covered(assessment);
+  if (attendance == Attendance::unattended) append(proposal.findings, check_dated(assessment));
   proposal.issues = !assessment.arrivals.empty();
   for (const auto& each : assessment.certificates) {
     proposal.issues =
@@ -84,7 +86,7 @@ Findings check_module_sees_all(const Assessment& assessment, const std::set<Thum
 Findings check_module_accepts(const terraform::Snapshot& plan, const Inventory& inventory) {
   Strings lacking;
   for (const auto& thumbprint : plan.module_needs_revoked) {
-    const auto* record = inventory.find(thumbprint);
+    const auto* record = inventory.find_listed(thumbprint);
     if (record == nullptr || record->is_active())
       lacking.push_back(thumbprint.hex() + (record == nullptr ? "" : " of " + record->name));
   }

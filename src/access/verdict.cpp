@@ -50,6 +50,7 @@ class GatewayJudge {
     for (const auto& out : roll_.out()) result_.lines.push_back(line_for(out));
     check_health();
     check_refusals();
+    check_twins();
     check_unrecorded();
     if (sighting_.open) check_sessions(*sighting_.open);
   }
@@ -58,13 +59,18 @@ class GatewayJudge {
   Findings unseen;
 
  private:
+  [[nodiscard]] bool has_unknown_twin(const Out& out) const {
+    const auto now = deployed_.options.now;
+    return out.expires.value_or(now) >= now && gateway_.may_accept_twin_of(out.identity);
+  }
+
   [[nodiscard]] Verdict::Line line_for(const Out& out) const {
     Verdict::Line line{&out, Answer::yes, Answer::yes, refusals_.contains(out.identity.thumbprint)};
     if (!sighting_.open && sighting_.why_no_sessions.empty() && roll_.needs_sessions())
       line.disconnected = Answer::not_seen;
     if (out.why == Out::Why::unlisted) return line;
     if (!deployed_.clients.authorities().may_accept(gateway_, out.identity.issuer)) return line;
-    if (!line.is_listed || gateway_.health == Health::failed) {
+    if (!line.is_listed || has_unknown_twin(out) || gateway_.health == Health::failed) {
       line.refused = Answer::no;
     } else if (gateway_.health == Health::updating) {
       line.refused = Answer::not_seen;
@@ -119,6 +125,23 @@ class GatewayJudge {
                                  abridged(labels, 50)));
       }
     }
+  }
+
+  void check_twins() {
+    Strings labels;
+    for (const auto& line : result_.lines) {
+      if (line.refused == Answer::no && line.is_listed && has_unknown_twin(*line.out))
+        labels.push_back(line.out->name + " (" + line.out->identity.thumbprint.hex() + ")");
+    }
+    if (labels.empty()) return;
+    faults.push_back(failure(
+        "ecdsa-ca",
+        sighting_.name +
+            " may still accept these: a certificate from an ECDSA CA has a second thumbprint, "
+            "which its holder can work out and the ledger lacks",
+        "put each certificate and its CA's into one file, run `certledger add FILE`, and deploy "
+        "the list. If one is lost, replace the root, and run `certledger retire`",
+        abridged(labels, 50)));
   }
 
   // It stays refused, since every list that is made for this gateway keeps it.

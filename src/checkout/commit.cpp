@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "access/bans.hpp"
+#include "access/admission.hpp"
 #include "base/limits.hpp"
 #include "ledger/schema.hpp"
 
@@ -100,7 +100,7 @@ void obtain_consent(Consent consent, Prompter& prompter, const std::string& ques
 
 ledger::Entries commit(VerifiedLedger& ledger, access::Change change, const CommitOptions& options,
                        Prompter& prompter, const Preview& preview) {
-  access::revoke_covered(ledger.judgement().valid, ledger.inventory(), change, ledger.now);
+  access::admit(ledger.judgement().valid, ledger.inventory(), change, ledger.now);
   const auto warnings = throw_if_errors(access::guard(change, options.allow_mass_revoke));
   require_room(ledger.file().document.entries.size() + change.statements.size(),
                limits::ledger_entries, "entries");

@@ -37,7 +37,7 @@ struct CommitOptions {
 // Called once the guard has passed, with its warnings, and before anyone is asked.
 using Preview = std::function<void(const Findings& warnings)>;
 
-// Whatever an earlier revocation covers is revoked along with the change.
+// The change first goes through access::admit.
 // Returns the entries that it wrote: none for an empty change, or in a dry run. `ledger` still
 // says what it said before, so another change needs it opened again.
 ledger::Entries commit(VerifiedLedger& ledger, access::Change change, const CommitOptions& options,

@@ -7,6 +7,7 @@
 #include "base/limits.hpp"
 #include "base/unicode.hpp"
 #include "crypto/fingerprint.hpp"
+#include "crypto/twin.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 #include "terraform/input.hpp"
@@ -39,6 +40,33 @@ bool promises_certificate(const std::string& path, std::string_view bytes) {
   return bytes.starts_with("0\x82") ||
          std::ranges::any_of(words(".pem .crt .cer .cert .der .p12 .pfx .p7b .p7c"),
                              [&](std::string_view ending) { return name.ends_with(ending); });
+}
+
+// Returns the spellings that the user chooses.
+Strings ask_who_is_meant(const access::Target& target, const Strings& meant, Prompter& prompter) {
+  Strings lines;
+  Strings words;
+  for (const auto& spelling : meant) {
+    const auto& records = target.spellings.at(spelling);
+    const auto active = std::ranges::find_if(records, &ledger::Record::is_active);
+    lines.push_back(describe(active != records.end() ? **active : *records.front()));
+    words.push_back(shell_word(spelling));
+  }
+  const auto problem = fmt::format("'{}' could mean more than one person", target.typed);
+  auto question = problem + ".";
+  for (std::size_t i = 0; i < lines.size(); ++i)
+    question += fmt::format(" {}: {}.", i + 1, lines[i]);
+  const auto answer =
+      lower(trim(prompter.ask(question + " Which? [NUMBER or all] ", false).value_or("")));
+  if (answer == "all") return meant;
+  const auto number = parse_integer(answer).value_or(0);
+  if (number >= 1 && number <= std::ssize(meant))
+    return {meant[static_cast<std::size_t>(number - 1)]};
+  throw refused("ambiguous-name", problem,
+                fmt::format("give the thumbprint of the one that you mean; for all of them, run "
+                            "`certledger revoke {}`",
+                            join(words, " ")),
+                lines);
 }
 
 }  // namespace
@@ -94,6 +122,7 @@ Sources InputReader::read_sources(const Strings& paths) {
 access::Certificates InputReader::client_certificates(const Sources& sources, bool allow_ca) {
   access::Certificates found;
   std::set<Thumbprint> seen;
+  access::Certificates authorities;
   for (const auto& source : sources) {
     const auto& certificates = source.material.certificates;
     if (certificates.empty() && !source.in_directory) {
@@ -102,6 +131,7 @@ access::Certificates InputReader::client_certificates(const Sources& sources, bo
     }
     const bool chain = !std::ranges::all_of(certificates, &crypto::Certificate::can_sign);
     for (const auto& certificate : certificates) {
+      if (certificate.can_sign) authorities.push_back(certificate);
       const bool unwanted = certificate.can_sign && (chain || !allow_ca);
       if (unwanted && !chain && !source.in_directory) {
         throw bad_input(
@@ -122,6 +152,7 @@ access::Certificates InputReader::client_certificates(const Sources& sources, bo
     throw bad_input(
         "there is no client certificate in " + Path(sources.front().name).parent_path().string(),
         "check the path");
+  for (auto& certificate : found) certificate.twin = crypto::twin_under(certificate, authorities);
   return found;
 }
 
@@ -144,7 +175,7 @@ access::Target InputReader::find_target(const ledger::Lookup& lookup, const std:
     typed = *digits;
   }
   auto match = lookup.find(typed);
-  return {what, std::move(match.records), match.by_name, {}};
+  return {what, std::move(match.records), match.by_name, {}, std::move(match.spellings)};
 }
 
 terraform::Snapshot read_terraform(const std::string& path, const terraform::Selection& selection) {
@@ -183,6 +214,19 @@ std::vector<access::Target> InputReader::find_targets(const ledger::Inventory& i
   targets.reserve(typed.size());
   const ledger::Lookup lookup(inventory);
   for (const auto& what : typed) targets.push_back(find_target(lookup, what));
+  return targets;
+}
+
+std::vector<access::Target> InputReader::find_people(const ledger::Inventory& inventory,
+                                                     const Strings& typed) {
+  std::vector<access::Target> targets;
+  for (auto& target : find_targets(inventory, typed)) {
+    auto meant = access::spellings_meant(target, typed);
+    if (meant.size() > 1) meant = ask_who_is_meant(target, meant, prompter);
+    for (const auto& spelling : meant)
+      targets.push_back({target.typed, target.spellings.at(spelling), true});
+    if (meant.empty()) targets.push_back(std::move(target));
+  }
   return targets;
 }
 

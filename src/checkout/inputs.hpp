@@ -36,6 +36,8 @@ class InputReader {
   // Each is a name, a fingerprint or a file.
   std::vector<access::Target> find_targets(const ledger::Inventory& inventory,
                                            const Strings& typed);
+  // The same for a revocation, which is for good: it asks where a name could mean two people.
+  std::vector<access::Target> find_people(const ledger::Inventory& inventory, const Strings& typed);
   // A plan or a state, or certificate files as if a state held them.
   terraform::Snapshot read_active(const std::string& path, const terraform::Selection& selection);
   // From the password file, CERTLEDGER_PASSWORD or the terminal.

@@ -80,9 +80,6 @@ Report review_report(const deploy::JudgedPlan& plan, bool verbose) {
     add_signing_section(report, "To record", proposal.recorded);
     add_signing_section(report, "To let run out", proposal.running_out);
     add_signing_section(report, "To revoke for good", gone);
-    add_signing_section(
-        report, "To revoke for good, unless you first exempt them with certledger add --external",
-        proposal.never_seen);
     add_signing_section(report, "To sign the CRL again for", plan.stale_crls);
     add_signing_section(report, "To make the list fit", plan.shortening, true);
     for (const auto& statement : proposal.statements) statements.push(json_of(statement));

@@ -98,8 +98,8 @@ class Reviewer {
       put(topic, fmt::format("{}; signed by {}", text, entry->by.name), entry->line);
       entries.push(json_of(*entry));
     }
-    const auto was = before_.with(Standing::revoked).size();
-    const auto is = after_.with(Standing::revoked).size();
+    const auto was = before_.to_list().size();
+    const auto is = after_.to_list().size();
     if (!change_.added.empty()) {
       put(Topic::room,
           fmt::format(

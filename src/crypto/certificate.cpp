@@ -7,6 +7,7 @@
 #include "base/unicode.hpp"
 #include "crypto/digest.hpp"
 #include "crypto/openssl.hpp"
+#include "crypto/twin.hpp"
 
 namespace certledger::crypto {
 namespace {
@@ -107,6 +108,10 @@ std::optional<Certificate> take_certificate(std::string_view& der) {
   int signer = NID_undef;
   OBJ_find_sigid_algs(X509_get_signature_nid(parsed), nullptr, &signer);
   certificate.ecdsa_signed = signer == NID_X9_62_id_ecPublicKey;
+  certificate.twin = twin_by_key_id(certificate);
+  ASN1_OBJECT* key_type = nullptr;
+  X509_PUBKEY_get0_param(&key_type, nullptr, nullptr, nullptr, X509_get_X509_PUBKEY(parsed));
+  certificate.has_ec_key = OBJ_obj2nid(key_type) == NID_X9_62_id_ecPublicKey;
   take_openssl_error();
   return certificate;
 }

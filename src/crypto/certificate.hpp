@@ -35,7 +35,9 @@ struct Certificate : Document {
   bool is_ca = false;     // It has the CA flag, as some clients' certificates do too.
   bool can_sign = false;  // It is a CA that can sign certificates.
   bool allows_client_authentication = true;
+  bool has_ec_key = false;  // If it is a CA, it signs with ECDSA.
   bool ecdsa_signed = false;
+  std::optional<Thumbprint> twin;  // See crypto/twin.hpp.
 
   [[nodiscard]] std::string pem() const;
 };

@@ -10,6 +10,7 @@ crypto_lib = static_library(
   'reason.cpp',
   'ssh_key.cpp',
   'sshsig.cpp',
+  'twin.cpp',
   dependencies: [base_dep, libcrypto],
 )
 crypto_dep = declare_dependency(

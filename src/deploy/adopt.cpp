@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "access/admission.hpp"
 #include "access/bans.hpp"
 #include "base/limits.hpp"
 #include "deploy/ca_adoption.hpp"
@@ -124,7 +125,6 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
                  wiring::declared_shape(configuration, terraform::default_variable);
 
   const auto valid = ledger ? ledger->judgement().valid : ledger::Entries();
-  rules.gate.takes_crls = takes_crls(current, crl);
   if (has_state) result.adoption = access::adopt(valid, current, past, rules);
   append(result.warnings, throw_if_errors(access::guard(
                               result.adoption, request.allow_mass_revoke || request.check)));
@@ -140,7 +140,7 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
            throw_if_errors(access::guard(result.from_ca, request.allow_mass_revoke)));
     add_to(result.adoption, result.from_ca);
   }
-  if (rules.gate.takes_crls) {
+  if (takes_crls(current, crl)) {
     result.crls = adopt_crls(
         current, access::preview(valid, result.adoption, rules.gate.now), crl, crls,
         signing.consent == checkout::Consent::given || signing.dry_run ? nullptr : &prompter);
@@ -148,9 +148,11 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
     append(result.warnings, result.crls->revocations.findings);
   }
   const auto after = access::preview(valid, result.adoption, rules.gate.now);
+  result.undecided = access::check_admitted(valid, ledger::take_inventory(valid, rules.gate.now),
+                                            result.adoption, rules.gate.now);
   if (!result.crls || result.has_gateways)
     append(result.warnings,
-           as_warnings(gateway::check_room("the list", after.with(ledger::Standing::revoked).size(),
+           as_warnings(gateway::check_room("the list", after.to_list().size(),
                                            list_limit(deployment), after, rules.gate.now)));
   WiringInputs wiring{current,   rules.gate,         after, settings, result.ledger,
                       validator, request.module_text};

@@ -36,6 +36,7 @@ struct AdoptResult {
   Findings warnings;
   Findings later_warnings;     // Of the steps after the ledger was written.
   bool is_first_look = false;  // There are certificates, and the ledger knew none of Terraform's.
+  Findings undecided;  // Errors for certificates that are recorded, and should perhaps not work.
   bool has_gateways = false;
   bool wired = false;  // The configuration here declares a variable for the list.
   std::optional<CrlAdoption> crls;

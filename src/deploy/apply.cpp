@@ -81,7 +81,7 @@ class Application {
     if (auto failed = ledger_.fetch(); !failed.empty())
       throw Error(Status::cannot_check, std::move(failed));
     const auto warnings = throw_if_errors(ledger_.check_current(!request_.plan.allow_behind));
-    if (keeps_a_list()) root_.write_list({}, true);
+    if (keeps_a_list()) root_.write_list({}, {}, true);
     shown_ = ledger_.entries().size();
     plan_ = plan(request_.plan, site_, terraform_, root_, request_.attendance,
                  [&] { return is_admin_present(); });
@@ -137,7 +137,8 @@ class Application {
 
   void write_the_list() {
     if (!keeps_a_list()) return;
-    if (const auto list = root_.write_list(plan_.proposal.unsigned_revocations, false)) {
+    if (const auto list =
+            root_.write_list(plan_.proposal.unsigned_revocations, request_.plan.unlisted, false)) {
       result_.list = list->path;
       failures_.add(list->warnings);
     }

@@ -188,7 +188,6 @@ void resolve(Deployment& deployment, checkout::InputReader& inputs) {
 
   auto& rules = deployment.rules;
   rules.overlap_days = deployment.overlap_days.value_or(0);
-  rules.takes_crls = deployment.takes_crl();
   rules.authorities = checkout::read_authorities(inputs, deployment.other_root_files);
   deployment.list.other_roots = rules.authorities;
   deployment.terraform.selection = rules.selection;

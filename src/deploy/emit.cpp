@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "access/admission.hpp"
 #include "gateway/capacity.hpp"
 #include "terraform/other_roots.hpp"
 
@@ -49,20 +50,18 @@ ListSource::ListSource(const std::vector<terraform::Snapshot>& active, const Dep
       active.size() == 1 ? active.front() : access::united(active, ledger_.inventory());
   auto rules = deployment.rules_at(ledger_.now);
   rules.no_gateway = true;
-  const auto change = access::derive({input, &ledger_.inventory(), rules});
+  auto change = access::derive({input, &ledger_.inventory(), rules});
   append(warnings, throw_if_errors(access::guard(change, options.allow_mass_revoke)));
+  access::admit(ledger_.judgement().valid, ledger_.inventory(), change, ledger_.now);
   inventory_ = access::preview(ledger_.judgement().valid, change, ledger_.now);
   auto lines = change.departed;
-  lines.insert(lines.end(), change.never_seen.begin(), change.never_seen.end());
   lines.insert(lines.end(), change.covered.begin(), change.covered.end());
   if (lines.empty()) return;
   warnings.push_back(warning(
       "derived-revocation",
       fmt::format("{} {} not recorded in the ledger yet",
                   counted(lines.size(), "derived revocation"), lines.size() == 1 ? "is" : "are"),
-      "record them with `certledger sync` or `certledger revoke`; "
-      "`certledger add --external` exempts one issued elsewhere",
-      lines));
+      "record them with `certledger sync` or `certledger revoke`", lines));
 }
 
 void ListSource::require_no_doubts() const {

@@ -52,21 +52,17 @@ Path find_list(const checkout::ExaminedLedger& ledger, Strings candidates) {
   return found != candidates.end() ? Path(*found) : default_list_path(ledger);
 }
 
-// An earlier --active, or another branch, may have listed more than the ledger does.
-Findings warn_of_shrinking(const ledger::Inventory& inventory, const wiring::Variables& old) {
+Finding refusal_to_shrink(const Path& path, const terraform::RevokedList& entries) {
   Strings lines;
-  for (const auto& thumbprint : old.listed) {
-    const auto* record = inventory.find(thumbprint);
-    if (record == nullptr || record->is_active())
-      lines.push_back(record != nullptr ? record->label() : thumbprint.hex());
-  }
-  if (lines.empty()) return {};
-  return {warning(
-      "list-shrinks",
-      "the old file listed certificates that the ledger does not revoke, and the new one does not",
-      "if the gateway has them, record them with `certledger sync` or `certledger import` before "
-      "you apply",
-      abridged(lines))};
+  for (const auto& [name, thumbprint] : entries)
+    lines.push_back(name.empty() ? thumbprint.hex() : name + " (" + thumbprint.hex() + ")");
+  const auto shown = sys::display_path(path);
+  return failure("list-shrinks",
+                 shown + " lists certificates that the ledger does not revoke, and they stay on it",
+                 fmt::format("run `git pull`, or record them with `certledger import {}`. If they "
+                             "are to work, delete the file, and run `certledger tfvars`",
+                             shell_word(shown)),
+                 abridged(lines));
 }
 
 // A damaged file is ours to mend if it has our name. Other variables are never ours.
@@ -179,6 +175,17 @@ bool lists_a_revoked_one(const wiring::Variables& file, const checkout::Examined
   });
 }
 
+terraform::RevokedList unrecorded_entries(const wiring::Variables& file,
+                                          const ledger::Inventory& inventory) {
+  terraform::RevokedList entries;
+  for (const auto& thumbprint : file.listed) {
+    const auto* record = inventory.find_listed(thumbprint);
+    if (record == nullptr || record->is_active())
+      entries.push_back({record != nullptr ? record->name : "", thumbprint});
+  }
+  return entries;
+}
+
 std::string list_text(const checkout::ExaminedLedger& ledger, const ledger::Inventory& inventory,
                       const ListOptions& options) {
   auto list = terraform::revoked_list(inventory);
@@ -225,14 +232,28 @@ void ListFile::require_current() const {
 }
 
 ListFile prepare_list(const checkout::VerifiedLedger& ledger, const ledger::Inventory& inventory,
-                      const ListOptions& options) {
+                      const ListOptions& options, const std::set<Thumbprint>& unlisted) {
   const bool hcl = options.is_hcl();
   ListFile list{options.output ? Path(*options.output) : list_beside(ledger, hcl)};
   if (sys::is_file(list.path)) list.old_text = sys::read_file(list.path, limits::input_bytes);
   auto shaped = options;
   const auto old = wiring::read_variables(list.old_text.value_or(""));
   if (!shaped.shape && !old.ledger_id.empty()) shaped.shape = Shape::module;
-  list.text = list_text(ledger, inventory, shaped);
+  auto kept = unrecorded_entries(old, inventory);
+  std::erase_if(kept, [&](const terraform::Revoked& each) {
+    const auto* record = inventory.find_listed(each.thumbprint);
+    return unlisted.contains(record != nullptr ? record->thumbprint : each.thumbprint);
+  });
+  if (kept.empty()) {
+    list.text = list_text(ledger, inventory, shaped);
+  } else {
+    list.unrecorded = {refusal_to_shrink(list.path, kept)};
+    for (const auto& [thumbprint, record] : inventory.to_list())
+      kept.push_back({record->name, thumbprint});
+    kept = terraform::with_gateway_names(std::move(kept));
+    terraform::leave_out_issued_by(kept, inventory, shaped.other_roots);
+    list.text = list_text(ledger, inventory, kept, shaped);
+  }
   require_list_in_force(ledger, list.path, variable_of(shaped));
   list.variable = variable_of(shaped);
   if (!options.output && sys::exists(list_beside(ledger, !hcl))) {
@@ -241,7 +262,7 @@ ListFile prepare_list(const checkout::VerifiedLedger& ledger, const ledger::Inve
                 "the list exists both as JSON and as HCL, and Terraform uses only the JSON one",
                 "delete the one that you do not use"));
   }
-  append(list.warnings, warn_of_shrinking(inventory, old));
+  append(list.warnings, as_warnings(list.unrecorded));
   return list;
 }
 

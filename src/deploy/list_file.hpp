@@ -32,13 +32,18 @@ struct ListFile {
   std::optional<std::string> old_text;
   Findings warnings;
   std::string variable;
+  Findings unrecorded;  // An error if the text keeps entries that the ledger does not revoke.
 
   [[nodiscard]] bool is_current() const;
   void require_current() const;
 };
 
+// What a file lists and the ledger does not revoke, as after an --active or on another branch.
+terraform::RevokedList unrecorded_entries(const wiring::Variables& file,
+                                          const ledger::Inventory& inventory);
+// The new text keeps those, unless they are `unlisted`.
 ListFile prepare_list(const checkout::VerifiedLedger& ledger, const ledger::Inventory& inventory,
-                      const ListOptions& options);
+                      const ListOptions& options, const std::set<Thumbprint>& unlisted = {});
 // Refuses to overwrite what is no list.
 void write_list(const ListFile& list, bool dry_run = false);
 

@@ -128,8 +128,9 @@ ledger::Inventory with_certificates_in(const terraform::Snapshot* state,
   if (state != nullptr) {
     const access::ClientCertificates clients(*state, &own, selection);
     for (const auto* client : clients.all()) {
-      if (own.find(client->certificate.thumbprint) == nullptr)
-        seen.statements.emplace_back(access::ClientCertificates::addition_of(*client));
+      const auto* known = own.find(client->certificate.thumbprint);
+      if (known == nullptr || (client->certificate.ecdsa_signed && known->twins.empty()))
+        seen.statements.emplace_back(clients.addition_of(*client));
     }
   }
   return access::preview(std::move(entries), seen, now);

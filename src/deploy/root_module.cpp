@@ -34,11 +34,13 @@ std::string RootModuleHere::list_variable(const ledger::Inventory& inventory,
   return list_text(ledger_.verified(), inventory, list, form);
 }
 
-std::optional<ListFile> RootModuleHere::write_list(const access::Change& more, bool dry_run) {
+std::optional<ListFile> RootModuleHere::write_list(const access::Change& more,
+                                                   const std::set<Thumbprint>& unlisted,
+                                                   bool dry_run) {
   const auto lock = ledger_.lock_current();
   const auto now = ledger_.now();
   const auto inventory = access::with_covered(access::preview(ledger_.entries(), more, now), now);
-  auto list = prepare_list(ledger_.verified(), inventory, list_.options);
+  auto list = prepare_list(ledger_.verified(), inventory, list_.options, unlisted);
   deploy::write_list(list, dry_run);
   return list.is_current() ? std::nullopt : std::optional(std::move(list));
 }

@@ -24,7 +24,9 @@ class RootModule {
                                     terraform::ModuleOptions options) = 0;
   // Writes the list's file from the ledger and these further revocations. Returns the file, if it
   // has changed. A dry run only refuses what the real one would.
-  virtual std::optional<ListFile> write_list(const access::Change& more, bool dry_run) = 0;
+  virtual std::optional<ListFile> write_list(const access::Change& more,
+                                             const std::set<Thumbprint>& unlisted,
+                                             bool dry_run) = 0;
   // What a local backend's backup holds. One that is missing or unreadable holds nothing.
   virtual access::PastStates local_backup() = 0;
 };
@@ -38,7 +40,8 @@ class RootModuleHere final : public RootModule {
   const DiscoveredList& list() override { return list_; }
   std::string list_variable(const ledger::Inventory& inventory, const terraform::RevokedList& list,
                             terraform::ModuleOptions options) override;
-  std::optional<ListFile> write_list(const access::Change& more, bool dry_run) override;
+  std::optional<ListFile> write_list(const access::Change& more,
+                                     const std::set<Thumbprint>& unlisted, bool dry_run) override;
   access::PastStates local_backup() override;
 
  private:

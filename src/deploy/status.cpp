@@ -35,8 +35,7 @@ void note_deployment(const ledger::Record& record, LedgerStatus& status) {
   }
 }
 
-void note_person(const std::string& name, const access::Person& person, Time now,
-                 LedgerStatus& status) {
+void note_person(const access::Person& person, Time now, LedgerStatus& status) {
   std::size_t active = 0;
   for (const auto* each : person.certificates) {
     if (each->cause == access::Cause::covered)
@@ -48,7 +47,7 @@ void note_person(const std::string& name, const access::Person& person, Time now
         status.running_out.push_back(each->label() + " works until " + until->date());
       continue;
     }
-    if (++active == 2) status.several_active.push_back(name);
+    if (++active == 2) status.several_active.push_back(each->name);
     const auto& expires = each->record->expires;
     if (expires && *expires <= now.plus_days(soon_days))
       (*expires < now ? status.expired : status.expiring).push_back(each->record);
@@ -67,7 +66,7 @@ LedgerStatus status(checkout::ExaminedLedger& ledger, const Deployment& deployme
   if (ledger.repository)
     append(result.warnings,
            checkout::check_merge_attribute(*ledger.repository, ledger.file().path));
-  result.listed = inventory.with(ledger::Standing::revoked).size();
+  result.listed = inventory.to_list().size();
   result.prunable = gateway::prunable(inventory, ledger.now).size();
   append(result.warnings, as_warnings(gateway::check_room("the list", result.listed, result.limit,
                                                           inventory, ledger.now)));
@@ -75,8 +74,7 @@ LedgerStatus status(checkout::ExaminedLedger& ledger, const Deployment& deployme
 
   const terraform::Snapshot nothing;
   const access::Assessment assessment(nothing, &inventory, {.now = ledger.now});
-  for (const auto& [name, person] : assessment.people)
-    note_person(name, person, ledger.now, result);
+  for (const auto& [key, person] : assessment.people) note_person(person, ledger.now, result);
   if (deployment.crl.file) {
     Findings findings;
     try {

@@ -147,15 +147,15 @@ std::optional<std::string> rewritten_list(const Path& path, const std::string& o
   // A further list may leave out another gateway's certificates, and goes on doing so.
   const bool is_whole = is_usual_list(path, ledger);
   terraform::RevokedList list;
-  for (const auto& [thumbprint, record] : inventory.records) {
-    if (record.standing == ledger::Standing::revoked &&
-        (is_whole || file.listed.contains(thumbprint) || !was_revoked.contains(thumbprint)))
-      list.push_back({record.name, thumbprint});
+  for (const auto& [thumbprint, record] : inventory.to_list()) {
+    if (is_whole || file.listed.contains(record->thumbprint) ||
+        !was_revoked.contains(record->thumbprint))
+      list.push_back({record->name, thumbprint});
   }
-  for (const auto& thumbprint : file.listed) {
-    const auto* record = inventory.find(thumbprint);
-    if ((record == nullptr || record->is_active()) && !was_revoked.contains(thumbprint))
-      list.push_back({record != nullptr ? record->name : "", thumbprint});
+  for (auto& each : unrecorded_entries(file, inventory)) {
+    const auto* record = inventory.find_listed(each.thumbprint);
+    if (!was_revoked.contains(record != nullptr ? record->thumbprint : each.thumbprint))
+      list.push_back(std::move(each));
   }
   auto options = options_of(path, file);
   options.beside = &after;

@@ -7,6 +7,7 @@
 
 #include "access/bans.hpp"
 #include "access/cautions.hpp"
+#include "access/leavers.hpp"
 #include "crypto/fingerprint.hpp"
 #include "edit/retire.hpp"
 #include "ledger/lookup.hpp"
@@ -21,12 +22,12 @@ ledger::Add typed_addition(const Inventory& inventory, const std::string& typed,
       inventory.records, [&](const auto& each) { return each.second.cert.sha256 == as_sha256; });
   const auto thumbprint =
       known != inventory.records.end() ? known->first : crypto::parse_thumbprint(typed);
-  const auto* record = inventory.find(thumbprint);
+  const auto* record = inventory.find_listed(thumbprint);
   auto name = options.name;
   if (!name && record != nullptr) name = record->name;
   if (!name)
     throw bad_input("--thumbprint needs the name of the certificate's holder", "add --name NAME");
-  return {*name, thumbprint, options.expires};
+  return {*name, record != nullptr ? record->thumbprint : thumbprint, options.expires};
 }
 
 class Adder {
@@ -35,10 +36,11 @@ class Adder {
       : inventory_(inventory),
         options_(options),
         builder_(inventory),
-        bans_(inventory, options.now) {
+        bans_(inventory, options.now),
+        leavers_(inventory, {}, {}) {
     for (const auto& [thumbprint, record] : inventory.records) {
       if (!record.is_active()) continue;
-      for (const auto& add : record.adds) active_[add->name()].insert(&record);
+      for (const auto& add : record.adds) active_[ledger::person_key(add->name())].insert(&record);
     }
   }
 
@@ -47,6 +49,7 @@ class Adder {
     for (auto addition : additions) {
       addition.external = options_.external;
       date_against_ban(addition);
+      keep_leavers_out(addition);
       Added added{addition, builder_.add(addition), inventory_.find(addition.sha1)};
       if (added.known != nullptr) {
         warn_of_known(*added.known);
@@ -81,13 +84,30 @@ class Adder {
     addition.issued_after = bans_.cut_off_for(addition);
   }
 
+  // Whoever adds a certificate has it at hand, so nothing is lost by asking before it is recorded.
+  void keep_leavers_out(ledger::Add& addition) const {
+    if (inventory_.find(addition.sha1) != nullptr ||
+        bans_.cover_of(addition).coverage == access::Coverage::covered)
+      return;
+    const auto bar = leavers_.bar_to(addition.name, addition.cert);
+    addition.readmitted = bar && options_.readmit;
+    if (!bar || options_.readmit) return;
+    const bool by_key = bar->kind != access::Bar::Kind::holder_left;
+    throw refused("leaver-returned",
+                  fmt::format("{} ({}) has the {} of {}, and would let in someone who was revoked",
+                              addition.name, addition.sha1.brief(), by_key ? "key" : "name",
+                              inventory_.records.at(bar->by).label()),
+                  "revoke it too, with `certledger revoke FILE`; if it may work, pass --readmit");
+  }
+
   void readmit(Added& added) {
     const auto& record = *added.known;
-    if (!options_.readmit || !record.is_active() ||
-        bans_.cover_of(record).coverage == access::Coverage::none)
-      return;
+    if (!options_.readmit || !record.is_active()) return;
+    change_.readmitted.push_back(record.name);
+    if (!record.barred_by && bans_.cover_of(record).coverage == access::Coverage::none) return;
     auto mark = access::restatement_of(record);
     mark.issued_after = bans_.cut_off_for({.name = record.name, .cert = record.cert});
+    mark.readmitted = record.barred_by.has_value();
     builder_.restate(std::move(mark));
     added.novelty = access::Novelty::completion;
   }
@@ -116,7 +136,7 @@ class Adder {
 
   ledger::Records others_named_like(const ledger::Add& addition) {
     ledger::Records others;
-    std::ranges::copy_if(active_[addition.name], std::back_inserter(others),
+    std::ranges::copy_if(active_[ledger::person_key(addition.name)], std::back_inserter(others),
                          [&](const auto* record) { return !given_.contains(record->thumbprint); });
     std::ranges::sort(others, {}, &Record::thumbprint);
     return others;
@@ -125,7 +145,8 @@ class Adder {
   void mention_others(const ledger::Add& addition) {
     Strings older;
     for (const auto* record : others_named_like(addition)) older.push_back(describe(*record));
-    if (!seen_names_.insert(addition.name).second) older.emplace_back("another one of those given");
+    if (!seen_names_.insert(ledger::person_key(addition.name)).second)
+      older.emplace_back("another one of those given");
     if (older.empty()) return;
     change_.findings.push_back(
         warning("still-valid",
@@ -144,6 +165,13 @@ class Adder {
     const auto expires =
         record != nullptr ? std::max(record->expires, addition.expires) : addition.expires;
     for (const auto* other : others_named_like(addition)) {
+      if (std::ranges::count(other->adds, addition.name, &ledger::Entry::name) == 0) {
+        throw refused("ambiguous-name",
+                      fmt::format("{} and {} may be two people", addition.name, other->label()),
+                      fmt::format("if they are one, add it without --replace and run "
+                                  "`certledger revoke {}`",
+                                  other->thumbprint.hex()));
+      }
       if (expires && other->expires > expires) {
         throw refused("replacement-older",
                       fmt::format("{} expires later than the certificate that would replace it",
@@ -163,6 +191,7 @@ class Adder {
   const AddOptions& options_;
   access::ChangeBuilder builder_;
   access::Bans bans_;
+  access::Leavers leavers_;
   AddChange change_;
   std::map<std::string, std::set<const Record*>> active_;
   std::set<Thumbprint> given_;
@@ -175,7 +204,6 @@ AddChange add(const Inventory& inventory, const access::Certificates& certificat
               const AddOptions& options) {
   refuse_retired(inventory, certificates);
   std::vector<ledger::Add> additions;
-  std::vector<const crypto::Certificate*> unseen;
   if (options.thumbprint)
     additions.push_back(typed_addition(inventory, *options.thumbprint, options));
   for (const auto& certificate : certificates) {
@@ -183,11 +211,8 @@ AddChange add(const Inventory& inventory, const access::Certificates& certificat
     auto name = options.name;
     if (!name) name = record != nullptr ? record->name : access::default_name(certificate);
     additions.push_back(ledger::addition_of(certificate, *name));
-    if (record == nullptr || (record->cert.spki.empty() && record->is_active()))
-      unseen.push_back(&certificate);
   }
   auto change = Adder(inventory, options).run(additions);
-  append(change.findings, access::cautions(inventory, unseen));
   append(change.findings, access::revoked_authorities(inventory, change.statements));
   return change;
 }

@@ -19,7 +19,7 @@ struct AddOptions {
   std::optional<Time> expires;
   bool external = false;
   bool replace = false;
-  bool readmit = false;  // They came after any revocation of their holders' names.
+  bool readmit = false;  // They may work, whatever is held against their holders or keys.
   Time now;
 };
 

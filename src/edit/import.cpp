@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "access/leavers.hpp"
 #include "base/limits.hpp"
 #include "base/unicode.hpp"
 #include "checkout/locate.hpp"
@@ -35,6 +36,9 @@ importers::Records records_of_ledger(checkout::Prompter& prompter,
   }
   importers::Records records{.kind = "a ledger"};
   const auto inventory = ledger::take_inventory(verification.judgement.valid, Time{});
+  std::set<Thumbprint> all;
+  for (const auto& [thumbprint, record] : inventory.records) all.insert(thumbprint);
+  const access::Leavers leavers(inventory, all, {});
   for (const auto* record : inventory.by_name()) {
     Row row{{record->name, record->thumbprint, record->expires, record->external, record->cert,
              record->runs_out && record->is_active()}};
@@ -43,6 +47,10 @@ importers::Records records_of_ledger(checkout::Prompter& prompter,
     if (record->expiry.typed) row.addition.cert.sha256.clear();
     row.addition.cert.issuer = record->issuer.name;
     row.addition.cert.aki = record->issuer.key_id;
+    // Whom that ledger let in again is not asked about a second time.
+    row.addition.barred_by = record->barred_by;
+    row.addition.readmitted =
+        !record->barred_by && record->is_active() && leavers.bar_to(record->name, record->cert);
     for (const auto& entry : record->adds) {
       auto& after = row.addition.issued_after;
       after = std::max(after, entry->as<ledger::Add>()->issued_after);
@@ -293,6 +301,7 @@ OlderRecords read_records(const ImportRequest& request, checkout::InputReader& i
 
 Import join_records(OlderRecords records, const ledger::Inventory& inventory) {
   auto joined = std::move(records.joined);
+  join_twins(joined.rows, inventory);
   auto& filed = records.filed_as_revoked;
   if (!filed.empty())
     joined.readings.push_back({"the folder revoked/", "certificates", 0, filed.size()});
@@ -343,7 +352,7 @@ void leave_out_serials(Import& joined) {
                   "accepts those",
                   counted(lines.size(), "serial")),
       "import them again, together with those certificates' files. For a CRL the serial is "
-      "enough, and an admin's import records it",
+      "enough, and an import without --skip-serials records it",
       abridged(lines, 300));
   if (joined.rows.empty()) throw bad_input(finding.message, finding.hint, finding.details);
   joined.warnings.push_back(std::move(finding));

@@ -51,7 +51,7 @@ struct OlderRecords {
 OlderRecords read_records(const ImportRequest& request, checkout::InputReader& inputs);
 // Adds what the CRLs revoke, and warns of what stays unrecorded.
 Import join_records(OlderRecords records, const ledger::Inventory& inventory);
-// For one who cannot or will not record revocations by serial. Refuses to import nothing at all.
+// For one who will not record revocations by serial. Refuses to import nothing at all.
 void leave_out_serials(Import& joined);
 
 }  // namespace certledger::edit

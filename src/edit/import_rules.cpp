@@ -6,10 +6,23 @@
 #include <map>
 #include <set>
 
-#include "access/cautions.hpp"
 #include "gateway/serials.hpp"
 
 namespace certledger::edit {
+
+void join_twins(importers::Rows& rows, const Inventory& inventory) {
+  auto originals = inventory.twin_of;
+  for (const auto& row : rows) {
+    if (const auto& twin = row.addition.cert.twin) originals.emplace(*twin, row.addition.sha1);
+  }
+  for (auto& row : rows) {
+    auto& addition = row.addition;
+    const auto original = originals.find(addition.sha1);
+    if (original != originals.end() && !addition.cert.ecdsa &&
+        inventory.find(addition.sha1) == nullptr)
+      addition.sha1 = original->second;
+  }
+}
 
 ImportChange import_rows(const Inventory& inventory, const importers::Rows& rows,
                          const importers::Serials& serials) {
@@ -25,7 +38,6 @@ ImportChange import_rows(const Inventory& inventory, const importers::Rows& rows
   change.inferred.among = inventory.with(Standing::active).size();
 
   access::ChangeBuilder builder(inventory);
-  std::vector<const crypto::Certificate*> unseen;
   for (const auto& row : rows) {
     const auto& thumbprint = row.addition.sha1;
     const auto novelty = builder.add(row.addition);
@@ -37,18 +49,15 @@ ImportChange import_rows(const Inventory& inventory, const importers::Rows& rows
                                     thumbprint, why->reason, why->note, why->since,
                                     why->issued_until});
     }
-    if (revokes && row.presumed && record != nullptr)
+    if (revokes && record != nullptr && record->is_active())
       change.inferred.revocations.push_back(record->label());
     // The row that revokes it will speak for it.
     if (novelty == access::Novelty::certificate && !revokes && ends_revoked.at(thumbprint))
       continue;
-    if (novelty == access::Novelty::certificate && row.certificate && !why)
-      unseen.push_back(&*row.certificate);
     if (revokes || novelty != access::Novelty::nothing)
       change.imported.push_back({&row, novelty, revokes});
   }
   for (const auto& bare : serials) builder.append(bare);
-  change.findings = access::cautions(inventory, unseen);
   change.statements = std::move(builder).finish();
   return change;
 }

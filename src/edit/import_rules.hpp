@@ -28,6 +28,9 @@ struct ImportChange : access::Change {
   std::size_t revoked = 0;
 };
 
+// A row with only the thumbprint of a known certificate's twin is about that certificate.
+void join_twins(importers::Rows& rows, const Inventory& inventory);
+
 // Where rows disagree, any that says revoked wins, and the first of those gives the reason.
 ImportChange import_rows(const Inventory& inventory, const importers::Rows& rows,
                          const importers::Serials& serials = {});

@@ -124,10 +124,8 @@ class Retirement {
           "root again; otherwise prune them once they have expired",
           abridged(staying)));
     }
-    if (anyone_left || change_.revoked.empty()) return;
-    change_.findings.push_back(
-        warning("retires-everyone", "every active certificate of the ledger is from this root",
-                "check that the proof shows this ledger's gateway, and not another environment's"));
+    // The proof may well show another environment's gateway.
+    if (!anyone_left) change_.inferred = {change_.revoked, change_.revoked.size()};
   }
 
   void state_retirement() {

@@ -45,6 +45,7 @@ class Revoker {
           (reason_ == Reason::key_compromise && keys_.contains(record->cert.spki)))
         take(*record, {});
     }
+    spare_namesakes();
     change_.statements = std::move(builder_).finish();
     change_.findings = access::revoked_authorities(inventory_, change_.statements);
     return std::move(change_);
@@ -58,7 +59,8 @@ class Revoker {
 
   void take(const Record& record, std::optional<Time> cut_off) {
     if (!taken_.insert(record.thumbprint).second) return;
-    if (inventory_.find(record.thumbprint) == nullptr) builder_.add(access::restatement_of(record));
+    const auto* own = inventory_.find(record.thumbprint);
+    if (own == nullptr || own->twins != record.twins) builder_.add(access::restatement_of(record));
     keys_.insert(record.cert.spki);
     if (builder_.revoke(record.thumbprint, reason_, note_, {}, cut_off)) {
       change_.revoked.push_back(describe(record));
@@ -83,13 +85,30 @@ class Revoker {
     // Only a revoked certificate can carry the cut-off, for those that nobody has seen yet.
     const auto* latest = std::ranges::max(records, {}, &Record::revoked_at);
     const auto cut_off = access::Bans(inventory_, now_).cut_off_for({.name = latest->name});
-    if (state_unseen_ || !cut_off || cut_off->seconds + repeat_seconds < now_.seconds) {
+    if (state_unseen_ || !cut_off || cut_off > now_ ||
+        cut_off->seconds + repeat_seconds < now_.seconds) {
       taken_.insert(latest->thumbprint);
       builder_.revoke(latest->thumbprint, reason_, note_, {}, now_);
       change_.revoked.push_back("any other certificate that was issued to " + latest->name +
                                 " until now");
     }
     for (const auto* record : records) take(*record, {});
+  }
+
+  // Whoever spells the name otherwise, and was left out, was said to be someone else.
+  void spare_namesakes() {
+    const std::set spelt(change_.people.begin(), change_.people.end());
+    std::set<std::string> people;
+    for (const auto& name : change_.people) people.insert(ledger::person_key(name));
+    if (people.empty() || builder_.empty()) return;
+    for (const auto& [thumbprint, record] : wider_.records) {
+      if (!is_active(record) || taken_.contains(thumbprint) || spelt.contains(record.name) ||
+          !people.contains(ledger::person_key(record.name)))
+        continue;
+      auto mark = access::restatement_of(record);
+      mark.issued_after = now_;
+      if (builder_.add(mark) == access::Novelty::nothing) builder_.restate(mark);
+    }
   }
 
   void take_file(const crypto::Certificate& certificate) {

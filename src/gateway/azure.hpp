@@ -23,6 +23,10 @@ class AzureGateway final : public Gateway {
   [[nodiscard]] Refusals refusals(const Identities& known) const override;
   [[nodiscard]] Findings check_list(const std::string& address, const ledger::Inventory& inventory,
                                     Time now) const override;
+  [[nodiscard]] bool may_accept_twin_of(const Identity& identity) const override;
+  [[nodiscard]] std::size_t entries_for(const Identity& identity) const override {
+    return 1 + identity.twins.size();
+  }
   [[nodiscard]] std::size_t size() const override { return entries.size(); }
   // Virtual WAN publishes no limit.
   [[nodiscard]] std::size_t capacity(std::optional<std::size_t> stated) const override {

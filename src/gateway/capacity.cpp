@@ -19,6 +19,14 @@ std::int64_t days_between(Time from, Time to) {
   return (to.seconds - from.seconds) / seconds_per_day;
 }
 
+std::size_t entries_for(const ledger::Record& record) { return 1 + record.twins.size(); }
+
+std::size_t entries_for(const ledger::Records& records) {
+  std::size_t count = 0;
+  for (const auto* record : records) count += entries_for(*record);
+  return count;
+}
+
 // The size of the list on each coming day.
 class Outlook {
  public:
@@ -26,7 +34,8 @@ class Outlook {
     ledger::Records renewable;
     ledger::Records recent;
     for (const auto& [thumbprint, record] : inventory.records) {
-      if (record.standing == ledger::Standing::revoked) list(0, days_listed(record, now), 1);
+      if (record.standing == ledger::Standing::revoked)
+        list(0, days_listed(record, now), entries_for(record));
       if (record.is_active() && record.expires >= now) renewable.push_back(&record);
       if (!record.is_active() && !record.retired && record.revoked_at > now.plus_days(-year))
         recent.push_back(&record);
@@ -39,8 +48,9 @@ class Outlook {
           record->revocation->reason == ledger::Reason::superseded) {
         leads.push_back(days_between(record->revoked_at, *record->expires));
       } else {
-        ++other_stays_[static_cast<std::size_t>(days_listed(*record, record->revoked_at))];
-        ++others_;
+        other_stays_[static_cast<std::size_t>(days_listed(*record, record->revoked_at))] +=
+            entries_for(*record);
+        others_ += entries_for(*record);
       }
     }
     std::ranges::sort(leads);
@@ -86,8 +96,8 @@ class Outlook {
       const auto expires = record->expires.value_or(now_);
       auto start = record->cert.not_before.value_or(now_);
       for (const auto& add : record->adds) start = std::min(start, add->by.at);
-      ++groups[{std::max<std::int64_t>(1, days_between(start, expires)),
-                days_between(now_, expires)}];
+      groups[{std::max<std::int64_t>(1, days_between(start, expires)),
+              days_between(now_, expires)}] += entries_for(*record);
     }
     for (const auto& [group, count] : groups) {
       const auto [lifetime, left] = group;
@@ -119,8 +129,8 @@ ledger::Records prunable(const ledger::Inventory& inventory, Time now, std::int6
 }
 
 std::string how_to_make_room(std::size_t entries, const ledger::Inventory& inventory, Time now) {
-  const auto usual = prunable(inventory, now).size();
-  const auto expired = prunable(inventory, now, 0).size();
+  const auto usual = entries_for(prunable(inventory, now));
+  const auto expired = entries_for(prunable(inventory, now, 0));
   auto prune = "`certledger prune` would free " + (usual == 0 ? "none" : counted(usual, "entry"));
   if (usual >= entries) return prune;
   auto without_grace = fmt::format(
@@ -145,9 +155,7 @@ Findings check_room(const std::string& list_name, std::size_t size, std::size_t 
 }
 
 Findings check_fit(const ledger::Inventory& inventory, std::size_t limit, Time now) {
-  const auto size = static_cast<std::size_t>(
-      std::ranges::count(inventory.records, ledger::Standing::revoked,
-                         [](const auto& each) { return each.second.standing; }));
+  const auto size = inventory.to_list().size();
   if (size <= limit) return {};
   return as_warnings(
       check_room("the list no longer fits a gateway, and is not deployed until it does: it", size,

@@ -39,6 +39,8 @@ struct Identity {
   Thumbprint thumbprint;
   ledger::Issuer issuer;
   std::set<std::string> serials;  // Hex. The ledger's entries may state none, or several.
+  std::set<Thumbprint> twins;     // See crypto/twin.hpp.
+  bool is_from_ecdsa_ca = false;  // If not, its CA may only be unknown.
 };
 using Identities = std::vector<Identity>;
 
@@ -55,6 +57,11 @@ class Gateway {
   // ledger's revocations it cannot express.
   [[nodiscard]] virtual Findings check_list(const std::string& address,
                                             const ledger::Inventory& inventory, Time now) const = 0;
+  // Whether it may accept a certificate that it lists, in an encoding that nobody here knows.
+  [[nodiscard]] virtual bool may_accept_twin_of(const Identity& /*identity*/) const {
+    return false;
+  }
+  [[nodiscard]] virtual std::size_t entries_for(const Identity& /*identity*/) const { return 1; }
   [[nodiscard]] virtual std::size_t size() const = 0;
   // 0 if no limit is known. `stated` is the team's own figure for a list of thumbprints.
   [[nodiscard]] virtual std::size_t capacity(std::optional<std::size_t> stated) const = 0;

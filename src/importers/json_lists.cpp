@@ -238,7 +238,6 @@ Records read_bare_list(const Table& table, const ListOptions& options) {
   // A Virtual WAN's entries have only a name and a thumbprint, but so may any --query's.
   auto records = read_revoked_list(table, options, "a gateway's list, to judge by its keys");
   records.heeds_revoked = true;
-  for (auto& row : records.rows) row.presumed = !options.all_revoked;
   return records;
 }
 

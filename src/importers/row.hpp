@@ -24,7 +24,6 @@ struct Row {
   ledger::Add addition;
   std::optional<Revocation> revocation;
   std::optional<crypto::Certificate> certificate;  // Where the records had it.
-  bool presumed = false;  // Only the shape of its list says that it is revoked.
 };
 using Rows = std::vector<Row>;
 // Revocations that came without their certificates.

@@ -287,7 +287,7 @@ Entries with_orphans_under(const std::vector<EntryId>& heads, Entries entries) {
 
 Role role_needed(Action action) {
   const bool is_routine =
-      action == Action::add || action == Action::revoke || action == Action::evidence;
+      action == Action::add || is_revocation(action) || action == Action::evidence;
   return is_routine ? Role::writer : Role::admin;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 
 #include "ledger/expiry.hpp"
 
@@ -16,6 +17,33 @@ void note_add(Record& record, const EntryPtr& entry, const Add& add) {
   complete(record.cert, add.cert);
   record.external = record.external || add.external;
   record.runs_out = record.runs_out || add.runs_out;
+  if (add.cert.twin && add.cert.twin != add.sha1) record.twins.insert(*add.cert.twin);
+  if (add.barred_by) record.barred_by = add.barred_by;
+}
+
+bool is_readmitted(const Record& record) {
+  return std::ranges::any_of(record.adds,
+                             [](const EntryPtr& entry) { return entry->as<Add>()->readmitted; });
+}
+
+// An entry was signed after its parents, whatever the signers' clocks said.
+void find_early_followers(const Entries& valid, Inventory& inventory) {
+  if (std::ranges::is_sorted(valid, {}, [](const EntryPtr& entry) { return entry->by.at; })) return;
+  std::unordered_map<EntryId, Time> earliest;  // Of each entry's descendants.
+  for (auto each = valid.rbegin(); each != valid.rend(); ++each) {
+    const auto& entry = **each;
+    auto at = entry.by.at;
+    if (const auto followed = earliest.extract(entry.id)) {
+      const auto* revoke = entry.as<Revoke>();
+      if (revoke != nullptr && followed.mapped() < revoke->issued_until)
+        inventory.followed_at.emplace(entry.id, followed.mapped());
+      at = std::min(at, followed.mapped());
+    }
+    for (const auto& parent : entry.by.parents) {
+      auto& known = earliest.try_emplace(parent, at).first->second;
+      known = std::min(known, at);
+    }
+  }
 }
 
 void settle_issuer(Record& record, const Inventory& inventory) {
@@ -93,7 +121,7 @@ void gather_revokes(const Entries& valid, Inventory& inventory) {
     if (revoke == nullptr) continue;
     auto& record = inventory.records[revoke->sha1];
     record.revokes.push_back(entry);
-    // Earlier releases take a report for a revocation, and all must agree on the list.
+    // A stored report repeats a revocation, so it counts as one where the first is missing.
     if (!record.revocation) note_revoke(record, *revoke, entry->by.at);
   }
 }
@@ -127,6 +155,9 @@ bool complete(CertFacts& facts, const CertFacts& more) {
     facts.*field = more.*field;
     lacked = true;
   }
+  lacked = lacked || (more.ecdsa && !facts.ecdsa) || (more.twin && !facts.twin);
+  facts.ecdsa = facts.ecdsa || more.ecdsa;
+  if (!facts.twin) facts.twin = more.twin;
   if (!facts.not_before) facts.not_before = more.not_before;
   if (facts.ski.empty()) facts.ski = more.ski;
   return lacked;
@@ -137,6 +168,21 @@ std::string Record::label() const { return name + " (" + thumbprint.brief() + ")
 const Record* Inventory::find(const Thumbprint& thumbprint) const {
   const auto found = records.find(thumbprint);
   return found == records.end() ? nullptr : &found->second;
+}
+
+const Record* Inventory::find_listed(const Thumbprint& thumbprint) const {
+  const auto twin = twin_of.find(thumbprint);
+  return find(twin == twin_of.end() || records.contains(thumbprint) ? thumbprint : twin->second);
+}
+
+std::map<Thumbprint, const Record*> Inventory::to_list() const {
+  std::map<Thumbprint, const Record*> listed;
+  for (const auto& [thumbprint, record] : records) {
+    if (record.standing != Standing::revoked) continue;
+    listed[thumbprint] = &record;
+    for (const auto& twin : record.twins) listed.emplace(twin, &record);
+  }
+  return listed;
 }
 
 Records Inventory::by_name() const {
@@ -201,11 +247,14 @@ Inventory take_inventory(const Entries& valid, Time now) {
         signer.dismissed = signer.dismissed || signer.key == dismiss->key;
     }
   }
+  find_early_followers(valid, inventory);
   follow_last_seen(valid, inventory);
   gather_revokes(valid, inventory);
   gather_evidence(valid, inventory);
   for (auto& [thumbprint, record] : inventory.records) {
     record.thumbprint = thumbprint;
+    if (is_readmitted(record)) record.barred_by.reset();
+    for (const auto& twin : record.twins) inventory.twin_of.emplace(twin, thumbprint);
     settle_issuer(record, inventory);
     const auto pruned = prunes.find(thumbprint);
     settle_expiry(record, pruned == prunes.end() ? Entries() : pruned->second, inventory);

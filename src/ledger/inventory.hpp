@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,9 @@ struct Record {
   std::optional<Time> expires;  // See ledger/expiry.hpp.
   ExpiryClaim expiry;
   bool external = false;
-  bool runs_out = false;  // See Add.
+  bool runs_out = false;                // See Add.
+  std::optional<Thumbprint> barred_by;  // See Add. Nothing once it is readmitted.
+  std::set<Thumbprint> twins;  // Each that an add states, so that a wrong one hides no other.
   CertFacts cert;  // Each field from the lowest id that states it, and `from` from the latest.
   // What may be relied on to leave it off a list. Empty if the adds conflict, or if only a writer
   // supplied it for a certificate that was recorded without it.
@@ -74,8 +77,16 @@ struct Inventory {
   std::map<std::string, RevokeSerial> revoked_serials;
   // The state that the ledger serves: its latest lineage, with the highest serial seen of it.
   Origin state;
+  std::map<Thumbprint, Thumbprint> twin_of;  // The recorded certificate, by its twin's thumbprint.
+  // For a revocation by name whose cut-off is later than an entry that came after it, the time of
+  // the earliest such entry. One of the two clocks was wrong.
+  std::map<EntryId, Time> followed_at;
 
   [[nodiscard]] const Record* find(const Thumbprint& thumbprint) const;
+  // The certificate that an entry of a gateway's list stands for, in either of its encodings.
+  [[nodiscard]] const Record* find_listed(const Thumbprint& thumbprint) const;
+  // What a list of thumbprints must hold, with the record that each entry is for.
+  [[nodiscard]] std::map<Thumbprint, const Record*> to_list() const;
   [[nodiscard]] Records by_name() const;  // Then by expiry and thumbprint.
   [[nodiscard]] Records with(Standing standing) const;
   // The key's most powerful admission, unless the key is dismissed.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <new>
 #include <set>
 #include <tuple>
@@ -71,7 +72,7 @@ std::string person_key(std::string_view name) {
 Lookup::Lookup(const Inventory& inventory) : inventory_(inventory) {
   for (const auto& [thumbprint, record] : inventory.records) {
     for (const auto& add : record.adds) {
-      auto& named = by_name_[add->name()];
+      auto& named = by_name_[person_key(add->name())][add->name()];
       if (named.empty() || named.back() != &record) named.push_back(&record);
     }
     if (!record.cert.serial.empty())
@@ -90,6 +91,10 @@ Records Lookup::with_digits(const std::string& digits) const {
   for (auto at = inventory_.records.lower_bound(lowest.value_or(Thumbprint()));
        at != inventory_.records.end() && at->first.hex().starts_with(digits); ++at)
     found.push_back(&at->second);
+  // A gateway's list and its log may show the twin's.
+  const auto twin = inventory_.twin_of.find(lowest.value_or(Thumbprint()));
+  if (found.empty() && digits.size() == whole && twin != inventory_.twin_of.end())
+    found.push_back(inventory_.find(twin->second));
   return found;
 }
 
@@ -106,10 +111,16 @@ Records Lookup::with_serial(std::string_view typed) const {
 
 Match Lookup::find(std::string_view what) const {
   const auto digits = crypto::fingerprint_digits(what).value_or("");
+  std::map<std::string, Records> spellings;
+  for (const auto& key : {person_key(what), person_key(trim_invisible(what))}) {
+    if (const auto found = by_name_.find(key); found != by_name_.end())
+      spellings.insert(found->second.begin(), found->second.end());
+  }
   Records named;
-  for (const auto name : std::set{what, trim_invisible(what)}) {
-    if (const auto found = by_name_.find(name); found != by_name_.end())
-      named.insert(named.end(), found->second.begin(), found->second.end());
+  std::set<const Record*> is_named;
+  for (const auto& [spelling, records] : spellings) {
+    std::ranges::copy_if(records, std::back_inserter(named),
+                         [&](const Record* record) { return is_named.insert(record).second; });
   }
   auto numbered = with_digits(digits);
   if (named.empty() && (numbered.empty() || digits.size() < 2 * Thumbprint::size)) {
@@ -117,12 +128,11 @@ Match Lookup::find(std::string_view what) const {
       if (std::ranges::count(numbered, record) == 0) numbered.push_back(record);
     }
   }
-  const std::set<const Record*> is_named(named.begin(), named.end());
   std::erase_if(numbered, [&](const Record* record) { return is_named.contains(record); });
   // A whole thumbprint means that certificate, whatever another one has been named.
   if (numbered.size() == 1 && (named.empty() || digits.size() >= 2 * Thumbprint::size))
     return {numbered, false};
-  if (numbered.empty() && !named.empty()) return {named, true};
+  if (numbered.empty() && !named.empty()) return {named, true, spellings};
   if (numbered.empty()) throw unknown(inventory_, what, digits);
   named.insert(named.end(), numbered.begin(), numbered.end());
   throw ambiguous(what, named);

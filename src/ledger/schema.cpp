@@ -44,6 +44,9 @@ class Fields {
     const auto* typed = value == nullptr ? nullptr : std::get_if<T>(&value->data);
     return typed == nullptr ? std::nullopt : std::optional(*typed);
   }
+  [[nodiscard]] std::optional<Thumbprint> if_thumbprint(std::string_view key) const {
+    return Thumbprint::parse_exact(if_of_type<std::string>(key).value_or(""));
+  }
   [[nodiscard]] Strings texts(std::string_view key) const {
     Strings all;
     for (const auto& item : if_of_type<Array>(key).value_or(Array())) {
@@ -97,7 +100,9 @@ CertFacts decode_facts(const Fields& in) {
                   in.hex("aki", Case::lower),
                   {},
                   in.if_of_type<Time>("not_before"),
-                  in.if_of_type<std::string>("ski").value_or("")};
+                  in.if_of_type<std::string>("ski").value_or(""),
+                  in.if_of_type<bool>("ecdsa").value_or(false),
+                  in.if_thumbprint("twin")};
   if (const auto* table = in.get<Table>("from")) {
     const Fields from("cert.from", *table);
     facts.from = {from.text("address"), from.text("lineage"), from.optional<std::int64_t>("serial"),
@@ -191,7 +196,9 @@ Statement decode_action(Action action, const Fields& in, Entry& entry) {
                  in.optional<bool>("external").value_or(false),
                  {},
                  in.if_of_type<bool>("runs_out").value_or(false),
-                 in.if_of_type<Time>("issued_after")};
+                 in.if_of_type<Time>("issued_after"),
+                 in.if_thumbprint("barred_by"),
+                 in.if_of_type<bool>("readmitted").value_or(false)};
     case Action::revoke:
       return Revoke{in.required("name"),
                     decode_thumbprint(in),
@@ -273,6 +280,8 @@ void encode(const Add& add, Builder& out) {
   if (add.external) out.put("external", true);
   if (add.runs_out) out.put("runs_out", true);
   out.put("issued_after", add.issued_after);
+  if (add.barred_by) out.put("barred_by", add.barred_by->hex());
+  if (add.readmitted) out.put("readmitted", true);
 }
 
 void encode(const Revoke& revoke, Builder& out) {
@@ -322,6 +331,8 @@ Table encode_facts(const CertFacts& facts) {
   cert.put("subject", facts.subject).put("issuer", facts.issuer).put("serial", facts.serial);
   cert.put("sha256", facts.sha256).put("spki", facts.spki).put("aki", facts.aki);
   cert.put("not_before", facts.not_before).put("ski", facts.ski);
+  if (facts.ecdsa) cert.put("ecdsa", true);
+  if (facts.twin) cert.put("twin", facts.twin->hex());
   return cert.put("from", from.table()).table();
 }
 

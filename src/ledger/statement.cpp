@@ -80,7 +80,9 @@ Add addition_of(const crypto::Certificate& certificate, std::string name) {
                    .spki = certificate.spki,
                    .aki = certificate.authority_key_id,
                    .not_before = certificate.not_before,
-                   .ski = certificate.can_sign ? certificate.subject_key_id : ""}};
+                   .ski = certificate.can_sign ? certificate.subject_key_id : "",
+                   .ecdsa = certificate.ecdsa_signed,
+                   .twin = certificate.twin}};
 }
 
 std::string describe_report(const Revoke& report) {

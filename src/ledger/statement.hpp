@@ -40,7 +40,9 @@ struct CertFacts {
   std::string aki;
   Origin from;
   std::optional<Time> not_before;
-  std::string ski;  // Only of a CA.
+  std::string ski;     // Only of a CA.
+  bool ecdsa = false;  // Its CA signed it with ECDSA, so it has a twin: see crypto/twin.hpp.
+  std::optional<Thumbprint> twin;
 };
 
 struct Init {
@@ -60,6 +62,9 @@ struct Add {
   bool runs_out = false;  // It was renewed, and may work until it expires if its holder stays.
   // It was issued after the revocation by name that has this `issued_until`, which spares it.
   std::optional<Time> issued_after;
+  // It has the name or the key of this revoked certificate, and nobody has said that it may work.
+  std::optional<Thumbprint> barred_by;
+  bool readmitted = false;  // Someone has now said so.
   std::string note;
 };
 

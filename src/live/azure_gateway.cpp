@@ -36,7 +36,7 @@ struct AzureReading {
 void most_urgent_first(terraform::RevokedList& list, const ledger::Inventory& inventory) {
   const auto now = sys::now();
   std::ranges::stable_sort(list, std::greater(), [&](const terraform::Revoked& each) {
-    const auto& record = inventory.records.at(each.thumbprint);
+    const auto& record = *inventory.find_listed(each.thumbprint);
     return std::tuple(!record.expires || *record.expires >= now, record.is_compromised(),
                       record.revoked_at);
   });
@@ -257,7 +257,8 @@ class LiveAzure final : public LiveGateway {
     const auto limit = limit_of(gateway);
     const auto pruned =
         static_cast<std::size_t>(std::ranges::count_if(gateway.entries, [&](const auto& entry) {
-          const auto* record = entry.thumbprint ? inventory.find(*entry.thumbprint) : nullptr;
+          const auto* record =
+              entry.thumbprint ? inventory.find_listed(*entry.thumbprint) : nullptr;
           return record != nullptr && record->standing == ledger::Standing::pruned;
         }));
     const auto needed = gateway.size() + left.size();
@@ -268,7 +269,7 @@ class LiveAzure final : public LiveGateway {
              ". Then run `certledger apply`, since `enforce` only adds";
     }
     Strings labels;
-    for (const auto& each : left) labels.push_back(inventory.records.at(each.thumbprint).label());
+    for (const auto& each : left) labels.push_back(inventory.find_listed(each.thumbprint)->label());
     return failure("over-limit",
                    fmt::format("the list of {} is full at {}, and has no room for {}", name(),
                                limit, counted(left.size(), "revoked certificate")),

@@ -165,7 +165,7 @@ ModuleInput module_input(const ledger::Entries& on_disk, const ledger::Inventory
     if (!record.is_active()) {
       each.status =
           record.standing == ledger::Standing::pruned ? ModuleStatus::off : ModuleStatus::spared;
-    } else if (record.external || is_authority(record)) {
+    } else if (record.external || record.cert.from.empty() || is_authority(record)) {
       each.status = ModuleStatus::elsewhere;
     } else if (record.runs_out) {
       each.status = ModuleStatus::runs_out;
@@ -173,12 +173,15 @@ ModuleInput module_input(const ledger::Entries& on_disk, const ledger::Inventory
     const auto& address = record.cert.from.address;
     each.key = instance_key(address);
     if (address.starts_with("module.")) each.path = instance_path(address);
+    each.twins = record.twins;
     if (record.expiry.vouched) each.expires = record.expires;
   }
   for (auto& [name, thumbprint] : with_gateway_names(std::move(all)))
     input.certificates[thumbprint].name = std::move(name);
   for (const auto& [name, thumbprint] : list) {
-    const auto* record = inventory.find(thumbprint);
+    const auto* record = inventory.find_listed(thumbprint);
+    // The module lists a twin with its certificate.
+    if (record != nullptr && record->thumbprint != thumbprint) continue;
     const bool will_be_signed = options.records_new && record != nullptr && record->revocation;
     input.certificates[thumbprint].name = name;
     input.certificates[thumbprint].status =

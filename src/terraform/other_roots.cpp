@@ -23,7 +23,7 @@ Findings leave_out_issued_by(RevokedList& list, const ledger::Inventory& invento
   }
   Strings doubtful;
   std::erase_if(list, [&](const Revoked& each) {
-    const auto* record = inventory.find(each.thumbprint);
+    const auto* record = inventory.find_listed(each.thumbprint);
     if (record == nullptr) return false;
     const auto& [name, key_id] = record->issuer;
     if (!key_id.empty()) return key_ids.contains(key_id);

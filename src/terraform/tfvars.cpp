@@ -43,9 +43,8 @@ Strings shape_names() { return {"list", "map", "thumbprints", "module"}; }
 
 RevokedList revoked_list(const ledger::Inventory& inventory) {
   RevokedList list;
-  for (const auto& [thumbprint, record] : inventory.records) {
-    if (record.standing == ledger::Standing::revoked) list.push_back({record.name, thumbprint});
-  }
+  for (const auto& [thumbprint, record] : inventory.to_list())
+    list.push_back({record->name, thumbprint});
   return with_gateway_names(std::move(list));
 }
 

@@ -103,7 +103,7 @@ def test_enforcing_with_no_terraform(repo, ca, aws):
     exported = place.run(*export).out
     assert json.loads(exported)["Status"]["Code"] == "active"
     place.cl("crl", "--check", "-", stdin=exported).says("is current")
-    place.cl("import", "-", ca.path, stdin=exported).says("2 revocations")
+    place.cl("import", "--yes", "-", ca.path, stdin=exported).says("2 revocations")
     imports = aws.imports()
     assert "warning" not in place.cl("check-gateway", "--ca", ca.path).text
     assert aws.imports() == imports

@@ -221,16 +221,17 @@ def test_a_serial_is_enough(repo, ca, world):
     pki.write("ca.crt", ca.path.read_text())
 
     writer = repo.admit("ci")
-    repo.refuses(2, "import", pki.path, "--key", writer).says(ben.serial, "an admin's import")
     repo.commit()
-    repo.cl("import", pki.path, ana).says("by its serial alone", "an Azure gateway cannot")
+    repo.cl("import", "--yes", pki.path, ana, "--key", writer).says("by its serial alone").finds(
+        "serial-only"
+    )
     repo.cl("diff").says("Loses access", ben.serial)
     (entry,) = repo.log(ben.serial)
     assert entry["action"] == "revoke_serial" and entry["name"] == f"old {ben.serial}"
     assert "thumbprint" not in entry and repo.emitted() == set()
     repo.cl("tfvars", "-o", "-").says("cannot carry", ben.serial)
     before = repo.ledger
-    repo.cl("import", pki.path)
+    repo.cl("import", "--yes", pki.path)
     assert repo.ledger == before
 
     repo.cl(*write(ca))
@@ -241,10 +242,10 @@ def test_a_serial_is_enough(repo, ca, world):
     successor = repo.using(CERTLEDGER_FILE="next.toml")
     successor.cl("init", "--replaces", repo.ledger_id())
     repo.cl("verify").says(ben.serial)
-    successor.cl("import", "ledger.toml")
+    successor.cl("import", "--yes", "ledger.toml")
     successor.cl("crl", "--check", "crl.pem").says("1 revoked")
 
-    successor.cl("import", ben).says("To revoke for good: ben")
+    successor.cl("import", "--yes", ben).says("To revoke for good: ben")
     assert "cannot carry" not in successor.cl("tfvars", "-o", "-").says(ben.sha1).text
 
 

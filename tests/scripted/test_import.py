@@ -14,9 +14,9 @@ def imports_once(repo, *words, **options):
     before = repo.ledger
     repo.cl("import", *words, "--dry-run", **options).says("To ")
     assert repo.ledger == before
-    repo.cl("import", *words, **options)
+    repo.cl("import", "--yes", *words, **options)
     after = repo.ledger
-    repo.cl("import", *words, **options).says("nothing changed")
+    repo.cl("import", "--yes", *words, **options).says("nothing changed")
     assert repo.ledger == after
     return {item["name"]: item for item in repo.listed().values()}
 
@@ -122,17 +122,17 @@ def test_spreadsheets(repo, name):
     ],
 )
 def test_plain_lists(repo, content):
-    repo.cl("import", "-", stdin=content).says("ACTIVE", "--revoked")
+    repo.cl("import", "--yes", "-", stdin=content).says("ACTIVE", "--revoked")
     assert {item["name"]: thumbprint for thumbprint, item in repo.listed().items()} == {
         "Ann Lee": A,
         "bob": B,
     }
-    imports_once(repo, "-", "--revoked", stdin=content)
+    imports_once(repo, "-", "--revoked", "--allow-mass-revoke", stdin=content)
     assert repo.emitted() == {A, B}
 
 
 def test_a_row_with_no_name_goes_by_its_thumbprint(repo):
-    repo.cl("import", "-", stdin=f"name,thumbprint,status\nann,{A},active\n,{B},revoked\n")
+    repo.cl("import", "--yes", "-", stdin=f"name,thumbprint,status\nann,{A},active\n,{B},revoked\n")
     assert repo.emitted() == {B}
     assert repo.listed()[B]["name"] == B[:8]
 
@@ -163,7 +163,7 @@ def test_our_own_csv_comes_back(team):
     team.add("=1+1", 3)
     other = team.using(CERTLEDGER_FILE="other.toml")
     other.cl("init")
-    other.cl("import", "-", stdin=team.cl("list", "--format", "csv").out)
+    other.cl("import", "--yes", "-", stdin=team.cl("list", "--format", "csv").out)
     assert [item | {"external": False} for item in other.listed().values()] == list(
         team.listed().values()
     )
@@ -185,7 +185,7 @@ def test_a_long_import_asks_once(repo, world):
         "rows", "".join(f"user{number},{sha1(number)}\n" for number in range(1, 1001))
     )
     status, screen = repo.on_terminal(
-        ["certledger", "import", rows, "--key", key],
+        ["certledger", "import", "--yes", rows, "--key", key],
         ("[y/N]", "y\n"),
         ("passphrase", "open sesame\n"),
     )

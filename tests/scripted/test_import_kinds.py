@@ -44,9 +44,11 @@ def sheet(*rows):
 )
 def test_each_kind(repo, name, active, revoked):
     active, revoked = active.split(), revoked.split()
-    repo.cl("import", RECORDS / name).says(f"In all: {len(active)} active, {len(revoked)} revoked")
+    repo.cl("import", "--yes", RECORDS / name).says(
+        f"In all: {len(active)} active, {len(revoked)} revoked"
+    )
     assert statuses(repo) == dict.fromkeys(active, "active") | dict.fromkeys(revoked, "revoked")
-    repo.cl("import", RECORDS / name).says("already; nothing changed")
+    repo.cl("import", "--yes", RECORDS / name).says("already; nothing changed")
 
 
 def test_it_shows_how_it_read_each_column_before_it_asks(repo):
@@ -63,9 +65,9 @@ def test_a_columns_dates_settle_each_other_or_are_refused(repo):
     text = (RECORDS / "export-csv.csv").read_text()
     unsettled = text.replace("6/20/", "6/2/")
     repo.refuses(2, "import", "-", stdin=unsettled).says("ambiguous", "--column ignore=NotAfter")
-    repo.cl("import", "-", "--column", "ignore=NotAfter", stdin=unsettled)
+    repo.cl("import", "--yes", "-", "--column", "ignore=NotAfter", stdin=unsettled)
     assert "expires" not in by_name(repo)["ben"]
-    repo.cl("import", "-", stdin=text)
+    repo.cl("import", "--yes", "-", stdin=text)
     assert by_name(repo)["ben"]["expires"] == "2036-03-04T22:30:00Z"
 
 
@@ -87,7 +89,9 @@ def test_a_column_of_certificates(repo, ca):
         ("active", ana.pem + ca.path.read_text(), ana.key.read_text()),
         ("revoked", ben.pem, ben.key.read_text()),
     )
-    repo.cl("import", "-", stdin=table).says("'Data' is the certificate", "not used: 'Key'")
+    repo.cl("import", "--yes", "-", stdin=table).says(
+        "'Data' is the certificate", "not used: 'Key'"
+    )
     assert statuses(repo) == {"ana": "active", "ben": "revoked"}
     assert by_name(repo)["ben"]["serial"] == ben.serial
 
@@ -103,7 +107,7 @@ def test_key_vaults_show_has_the_certificate(repo, ca):
         "x509Thumbprint": base64.b64encode(bytes.fromhex(ana.sha1)).decode(),
         "x509ThumbprintHex": ana.sha1,
     }
-    repo.cl("import", "-", stdin=json.dumps(shown))
+    repo.cl("import", "--yes", "-", stdin=json.dumps(shown))
     assert by_name(repo)["vpn-ana"].items() >= {"serial": ana.serial, "status": "active"}.items()
 
 
@@ -115,7 +119,7 @@ def test_any_source_in_a_ca_directory_that_says_revoked_wins(repo, world, missin
             path.rename(pki / "issued" / path.name)
     else:
         (pki / missing).unlink()
-    repo.cl("import", pki)
+    repo.cl("import", "--yes", pki)
     found = by_name(repo)
     assert {name for name in found if found[name]["status"] == "revoked"} == {"ben", "cy", "hal"}
     assert found["ben"]["reason"] == ("unspecified" if missing == "crl.pem" else "keyCompromise")
@@ -127,7 +131,7 @@ def test_rows_of_an_index_that_run_together_are_refused(repo, ca, between):
     index = repo.write("../index.txt", between.join(rows) + "\n")
     repo.refuses(2, "import", index, ca.path).says("line 1", "several rows")
     index.write_bytes("\r\n".join(rows).encode())
-    repo.cl("import", index, ca.path)
+    repo.cl("import", "--yes", index, ca.path)
     assert [entry["serial"] for entry in repo.log("user7A")] == ["7A"]
 
 
@@ -169,14 +173,15 @@ def test_a_crl_is_matched_by_issuer_and_serial(repo, world):
         "3 serials", ben.serial, "certificates' files"
     )
     repo.cl("add", ben, twin.place / "eve")
-    result = repo.cl("import", ca.place / "der", ana, cy, "--skip-serials").says(
+    result = repo.cl("import", "--yes", ca.place / "der", ana, cy, "--skip-serials").says(
         "warning", "1 serial ", dee.serial
     )
     assert "To record as active: cy" not in result.text
     assert statuses(repo) == {"ana": "active", "ben": "revoked", "cy": "revoked", "eve": "active"}
     assert by_name(repo)["ben"]["reason"] == "superseded"
     assert (
-        "warning" not in repo.cl("import", "-", stdin=(ca.place / "crl").read_text() + dee.pem).text
+        "warning"
+        not in repo.cl("import", "--yes", "-", stdin=(ca.place / "crl").read_text() + dee.pem).text
     )
     assert repo.emitted() == {ben.sha1, cy.sha1, dee.sha1}
 
@@ -184,10 +189,10 @@ def test_a_crl_is_matched_by_issuer_and_serial(repo, world):
 def test_a_states_clients_are_not_passed_over_in_silence(repo):
     state = DATA / "terraform-cases/states/noop.pull.json.gz"
     for _ in range(2):
-        result = repo.cl("import", state).says("passed over", "alice", "certledger adopt")
+        result = repo.cl("import", "--yes", state).says("passed over", "alice", "certledger adopt")
         assert "has all" not in result.text
     repo.cl("sync", state, "--yes")
-    assert "warning" not in repo.cl("import", state).says("has all").text
+    assert "warning" not in repo.cl("import", "--yes", state).says("has all").text
 
 
 @pytest.mark.parametrize("form", ["json", "hcl"])
@@ -196,7 +201,7 @@ def test_our_own_tfvars_come_back(team, shape, form):
     written = team.cl("tfvars", "-o", "-", "--shape", shape, "--format", form).out
     other = team.using(CERTLEDGER_FILE="other.toml")
     other.cl("init")
-    other.cl("import", "-", stdin=written)
+    other.cl("import", "--yes", "-", stdin=written)
     assert statuses(other) == {sha1(1)[:8] if shape == "thumbprints" else "alice": "revoked"}
 
 
@@ -208,14 +213,14 @@ def test_other_hcl_comes_through_terraform_console(repo, world):
     )
     hint = repo.refuses(2, "import", source).says("it is HCL").err.split("echo ")[1]
     module.using(CERTLEDGER_FILE=repo / "ledger.toml", CHECKPOINT_DISABLE=1).run(
-        "sh", "-c", "echo " + hint
+        "sh", "-c", f"echo {hint.strip()} --yes"
     )
     assert statuses(repo) == {"ben": "revoked"}
 
 
 def test_a_bare_array_of_everyone_meets_the_mass_guard(repo):
     everyone = [{"name": f"user{number}", "thumbprint": sha1(number)} for number in range(1, 6)]
-    repo.cl("import", "-", stdin=sheet(*(item.values() for item in everyone)))
+    repo.cl("import", "--yes", "-", stdin=sheet(*(item.values() for item in everyone)))
     repo.refuses(1, "import", "-", stdin=json.dumps(everyone)).says("5 of 5", "--allow-mass-revoke")
-    repo.cl("import", "-", "--allow-mass-revoke", stdin=json.dumps(everyone))
+    repo.cl("import", "--yes", "-", "--allow-mass-revoke", stdin=json.dumps(everyone))
     assert len(repo.emitted()) == 5

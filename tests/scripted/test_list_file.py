@@ -42,7 +42,7 @@ def test_our_own_list_is_replaced(team, name):
     ):
         team.cl("tfvars", "-o", name, "--shape", shape, "--variable", variable)
     ours = (team / name).read_text()
-    theirs = ours.replace(sha1(1), sha1(9))
+    theirs = ours.replace("alice", "ann")
     for damaged in ("", f"<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> other\n"):
         team.write(name, damaged)
         team.cl("tfvars", "-o", name, "--variable", "four")
@@ -72,7 +72,7 @@ def test_every_writer_rewrites_a_tracked_list(team, name, flags):
     for writer in (
         ["add", "--name", "old", "--thumbprint", sha1(3), "--expires", "2020-01-01"],
         ["revoke", "old", "--yes"],
-        ["import", team.write("more.txt", f"{sha1(4)}\n"), "--revoked"],
+        ["import", "--yes", team.write("more.txt", f"{sha1(4)}\n"), "--revoked"],
         ["prune", "--yes"],
     ):
         team.cl(*writer)

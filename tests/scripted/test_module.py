@@ -510,6 +510,7 @@ def test_another_ledger(team):
     vpn.apply(status=1).says(f"was applied with the ledger {team.ledger_id()}", "-replace=")
     other.cl(
         "import",
+        "--yes",
         "-",
         "--revoked",
         stdin="".join(f"{each}\n" for each in vpn.listed()),
@@ -599,7 +600,8 @@ def test_only_what_is_listed_counts_in_the_file(team, form):
     tfvars()
     team.ledger = before
     assert state() == "stale"
-    assert "carol" not in tfvars().says("list-shrinks", "bob").text
+    refused = team.refuses(1, "tfvars", "--format", form).finds("list-shrinks").says("bob")
+    assert "carol" not in refused.text
 
 
 def test_a_key_stays_text_in_both_formats(repo):
@@ -648,7 +650,7 @@ def test_the_virtual_wan_example(repo, azure):
 
     # Virtual WAN has no limit, for the gate or for the module, whichever command wrote the list.
     many = "".join(f"{sha1(number)}\n" for number in range(1, 301))
-    vpn.place.cl("import", "-", "--revoked", stdin=many)
+    vpn.place.cl("import", "--yes", "-", "--revoked", stdin=many)
     vpn.tfvars()
     vpn.place.git("add", "-f", TFVARS)
     vpn.place.revoke(leaver)

@@ -15,7 +15,7 @@ def ids(text):
 
 def fill(place, count):
     rows = "".join(f"user{number},{sha1(number)}\n" for number in range(1, count))
-    place.cl("import", place.write("../users.csv", "name,thumbprint\n" + rows))
+    place.cl("import", "--yes", place.write("../users.csv", "name,thumbprint\n" + rows))
 
 
 def branch(place, name, change):
@@ -108,7 +108,9 @@ def conflict(place, *flags):
         rows = "".join(f"user{number},{sha1(number)},revoked\n" for number in numbers)
         table = place.write("../gone.csv", "name,thumbprint,status\n" + rows)
         branch(
-            place, name, lambda table=table: (place.cl("import", table), place.cl("tfvars", *flags))
+            place,
+            name,
+            lambda table=table: (place.cl("import", "--yes", table), place.cl("tfvars", *flags)),
         )
     place.run("git", "-c", "merge.conflictStyle=diff3", "merge", "one", status=1)
     assert "<<<<<<<" in place.ledger

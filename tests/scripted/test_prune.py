@@ -14,6 +14,7 @@ def days_ago(days):
 def revoke_many(repo, numbers, expires):
     repo.cl(
         "import",
+        "--yes",
         "-",
         "--revoked",
         stdin="name,thumbprint,expires\n" + "".join(f"u{n},{sha1(n)},{expires}\n" for n in numbers),
@@ -81,7 +82,7 @@ def test_a_writers_late_date_is_pruned_only_by_name(team, with_cert):
 
     copy = team.at("copy")
     copy.cl("init")
-    copy.cl("import", "../ledger.toml")
+    copy.cl("import", "--yes", "../ledger.toml")
     copy.cl("prune", "--yes")
     assert copy.emitted() == {sha1(1)}
 

@@ -14,7 +14,6 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.name import _ASN1Type
 from harness import DATA
-from pki import EC, Authority
 
 INPUTS = DATA / "inputs"
 WREN = "2AD03B27D5A8EB5BFD43FEC5F6CB3130BB760508"
@@ -213,21 +212,3 @@ def test_inspect(repo, world):
         ("wren.pem", "index.txt", 2),
     ):
         world.cl("inspect", "--same", INPUTS / first, INPUTS / second, status=status)
-
-
-def test_a_revoked_key_in_use_again(repo, ca):
-    old = ca.issue("alice")
-    repo.revoke(old)
-    assert (
-        "COMPROMISED"
-        not in repo.cl("add", ca.issue("alice", key=old.key)).says("reuses the key").text
-    )
-    repo.revoke(old, "--reason", "keyCompromise")
-    repo.cl("add", ca.issue("alice", key=old.key)).finds("compromised-key", "covered")
-
-
-def test_an_ecdsa_authority_is_warned_of_once(repo, world, ca):
-    curved = Authority(world.at("ecdsa"), "Curved Root", EC)
-    assert "ECDSA" not in repo.cl("add", ca.issue("a")).text
-    assert repo.cl("add", curved.issue("b"), curved.issue("c")).text.count("ECDSA") == 1
-    assert "ECDSA" not in repo.cl("add", curved.issue("d")).text

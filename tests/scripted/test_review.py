@@ -192,7 +192,7 @@ def test_other_peoples_text_stays_text(branch):
 
 def test_markdown_fits_a_comment(branch):
     rows = "".join(f"{'long name ' * 20}{number},{sha1(number)}\n" for number in range(3, 400))
-    branch.cl("import", "-", stdin=rows)
+    branch.cl("import", "--yes", "-", stdin=rows)
     branch.admit("ci")
     result = branch.cl("diff", "--format", "markdown").says(
         "do not fit here", "ci is added", "Revocation list"

@@ -18,7 +18,7 @@ def test_more_entries_than_a_command_line_can_hold(repo):
         resource.setrlimit(resource.RLIMIT_STACK, (512 * 1024, 512 * 1024))
 
     crowded = repo.using(PADDING="x" * 125_000)
-    crowded.cl("import", "-", stdin=rows(800), preexec_fn=small_stack)
+    crowded.cl("import", "--yes", "-", stdin=rows(800), preexec_fn=small_stack)
     assert len(repo.listed()) == 800
 
 
@@ -33,7 +33,12 @@ def test_the_entry_limit_is_met_before_any_signing(repo):
 
 
 def test_many_operands_of_every_kind(repo):
-    repo.cl("import", "-", stdin=rows(6) + f"user1,{'AB' * 20},active\nabcd,{'CD' * 20},active\n")
+    repo.cl(
+        "import",
+        "--yes",
+        "-",
+        stdin=rows(6) + f"user1,{'AB' * 20},active\nabcd,{'CD' * 20},active\n",
+    )
     repo.revoke("user1", f"{2:040X}", " user3", "user3", "cdcd")
     assert repo.emitted() == {f"{number:040X}" for number in (1, 2, 3)} | {"AB" * 20, "CD" * 20}
     repo.refuses(2, "revoke", "0000", "--yes").says("ambiguous", "user6")

@@ -16,7 +16,7 @@ def start(team, path=NEW):
 
 def take_over(team, path=NEW):
     new = start(team, path)
-    new.cl("import", "ledger.toml")
+    new.cl("import", "--yes", "ledger.toml")
     return new
 
 
@@ -85,7 +85,7 @@ def test_the_last_of_several_successors_is_named(team):
     second = take_over(team)
     third = team.using(CERTLEDGER_FILE="ledger-3.toml")
     third.cl("init", "--replaces", second.ledger_id())
-    third.cl("import", NEW)
+    third.cl("import", "--yes", NEW)
     team.refuses(1, "tfvars").finds("replaced-ledger").says("replaced by ledger-3.toml")
 
 
@@ -110,7 +110,7 @@ def test_diff_shows_a_successor_first(team, flags):
     new = start(team)
     assert "REPLACED" in first_section() and "lacks 1 revocation" in first_section()
     team.commit()
-    new.cl("import", "ledger.toml")
+    new.cl("import", "--yes", "ledger.toml")
     assert f"{NEW} takes over from ledger.toml" in first_section()
     [shown] = team.cl("diff", "--format", "json", *flags).json["replacements"]
     assert (shown["path"], shown["replaces"], shown["counts"]) == (NEW, "ledger.toml", True)
@@ -130,7 +130,7 @@ def test_an_empty_successor_does_not_excuse_late_entries(team):
     good = team.commit()
     team.git("merge", "-q", "side")
     team.cl("hook", "run", "pre-commit", status=1).finds("late-entry")
-    new.cl("import", "ledger.toml", "--rev", good)
+    new.cl("import", "--yes", "ledger.toml", "--rev", good)
     team.git("add", "-A")
     team.cl("hook", "run", "pre-commit")
 

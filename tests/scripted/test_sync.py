@@ -6,7 +6,7 @@ import shutil
 import ssl
 
 import pytest
-from harness import entries, sha1
+from harness import entries
 from pki import raw_state
 
 
@@ -100,12 +100,10 @@ def test_certificates_from_elsewhere(repo, staff):
     repo.add("by-hand", 1)
     repo.add("contractor", 2, "--external")
     repo.cl("add", staff["a"], "--external")
-    sync(repo, raw_state(staff), "--allow-mass-revoke").says(
-        "never seen in Terraform", "add --external"
-    )
-    assert repo.emitted() == {sha1(1)}
+    sync(repo, raw_state(staff))
+    assert repo.emitted() == set()
     sync(repo, raw_state(only(staff, "bcdef")))
-    assert repo.emitted() == {sha1(1), staff["a"].sha1}
+    assert repo.emitted() == {staff["a"].sha1}
 
 
 def test_match_narrows_without_revoking_the_rest(repo, staff):

@@ -39,7 +39,7 @@ def test_destroying_and_revoking_in_one_apply(repo, azure, tool):
 
     adopter = place.using(CERTLEDGER_FILE="adopted.toml")
     adopter.cl("init")
-    adopter.cl("import", "-", stdin=json.dumps(azure.gateway()))
+    adopter.cl("import", "--yes", "-", stdin=json.dumps(azure.gateway()))
     assert adopter.cl("tfvars", "-o", "-").out == (place / TFVARS).read_text()
 
 

@@ -116,7 +116,8 @@ TEST_CASE("a date that a writer supplies late does not take a certificate out of
   team.apply({{about_signer(ledger::Action::admit, "bot", ledger::Role::writer)}});
   team.sync(team.shown(0, 1));
   for (std::size_t number = 1; number < 5; ++number) {
-    team.apply({{ledger::Add{"user", numbered(number)}}});
+    team.apply(
+        {{ledger::Add{.name = "user", .sha1 = numbered(number), .cert = {.from = {"gone"}}}}});
     team.apply({{ledger::Add{"user", numbered(number), team.now.plus_days(-1)}}}, "bot");
   }
   CHECK(team.refusals(team.shown(0, 1)) == mass());

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "access/admission.hpp"
 #include "access/bans.hpp"
 #include "deploy/apply.hpp"
 #include "deploy/check.hpp"
@@ -274,7 +275,7 @@ class Clone final : public deploy::Ledger, public live::Terraform, public deploy
 
   ledger::Entries record(const Edit& edit, Asking) override {
     auto change = edit(inventory());
-    access::revoke_covered(here.entries, inventory(), change, now());
+    access::admit(here.entries, inventory(), change, now());
     throw_if_errors(access::guard(change, false));
     if (!change.statements.empty()) office_.step(has_applied_ ? "record" : "sign");
     ledger::Entries fresh;
@@ -292,7 +293,8 @@ class Clone final : public deploy::Ledger, public live::Terraform, public deploy
     for (const auto& each : list) text += each.thumbprint.hex() + " ";
     return text;
   }
-  std::optional<deploy::ListFile> write_list(const access::Change&, bool dry_run) override {
+  std::optional<deploy::ListFile> write_list(const access::Change&, const std::set<Thumbprint>&,
+                                             bool dry_run) override {
     if (!dry_run) office_.step("list");
     return std::nullopt;
   }

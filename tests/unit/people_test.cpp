@@ -1,6 +1,7 @@
 // Revoking a person, keeping them out, overlap, evidence, and what reports call each event.
 #include <fmt/format.h>
 
+#include "access/admission.hpp"
 #include "access/evidence.hpp"
 #include "access/turnover.hpp"
 #include "world.hpp"
@@ -71,15 +72,17 @@ TEST_CASE("what a merge brings is on every list before anyone signs it") {
   const auto users = world.clients("ana ana");
   world.apply({{ledger::addition_of(users[0], "ana")}});
   world.now.seconds += 100;
+  const auto fork = world.entries.back()->id;
   world.revoke_name("ana");
-  world.now.seconds -= 50;
-  world.apply({{ledger::Add{"ana", users[1].thumbprint}}});
-  world.now.seconds += 100;
+  world.entries.push_back(unsigned_entry(ledger::Add{"ana", users[1].thumbprint}, "root", {fork},
+                                         Time{world.now.seconds - 50}));
+  world.now.seconds += 50;
+  world.apply({});
   CHECK(world.works(users[1]));
   CHECK(access::with_covered(world.inventory, world.now).with(ledger::Standing::revoked).size() ==
         2);
   access::Change change{{ledger::Add{"ben", numbered(999)}}};
-  access::revoke_covered(world.entries, world.inventory, change, world.now);
+  access::admit(world.entries, world.inventory, change, world.now);
   world.apply(change);
   CHECK_FALSE(world.works(users[1]));
 }
@@ -109,7 +112,7 @@ TEST_CASE("what an apply issues is a replacement, though its CA sets its dates b
   const auto state = Input().holds({backdated, users[1]});
   const auto before = world.inventory;
   auto change = access::record_applied(world.assess(state), {&before, {backdated.thumbprint}});
-  access::revoke_covered(world.entries, world.inventory, change, world.now);
+  access::admit(world.entries, world.inventory, change, world.now);
   world.apply(change);
   CHECK(world.works(backdated));
   CHECK(world.propose(state).statements.empty());

@@ -65,17 +65,17 @@ access::Adoption adopted(const Team& team, const terraform::Snapshot& current,
   return access::adopt(team.entries, current, past, {.gate = {.now = team.now}});
 }
 
-TEST_CASE("a gateway's own revocations are signed, but of what Terraform holds only by a person") {
+TEST_CASE("a gateway's own revocations are signed, but of an active record only by a person") {
   Team team;
   team.apply(proposed(team, state_of({1, 2, 3})));
   auto plan = with_gateway(state_of({1, 2, 3, 4}), {1, 2, 4, 7, 7}, {});
   plan.holdings.front().fate = terraform::Fate::removed;
   const auto unattended = proposed(team, plan);
-  CHECK(revoked_by(unattended) == numbered_set({1, 7}));
-  CHECK(revoked_by(unattended.unsigned_revocations) == numbered_set({2, 4}));
+  CHECK(revoked_by(unattended) == numbered_set({1, 4, 7}));
+  CHECK(revoked_by(unattended.unsigned_revocations) == numbered_set({2}));
   team.apply(unattended);
   const auto attended = proposed(team, plan, Attendance::attended);
-  CHECK(revoked_by(attended) == numbered_set({2, 4}));
+  CHECK(revoked_by(attended) == numbered_set({2}));
   team.apply(attended);
   CHECK(proposed(team, plan).statements.empty());
 }

@@ -102,10 +102,10 @@ TEST_CASE("signing again keeps what an entry says of people and of gateways") {
   CHECK(ledger.inventory.revoked_serials.size() == 1);
 }
 
-TEST_CASE("a writer may not revoke by serial") {
+TEST_CASE("a writer may revoke by serial") {
   Spoilt ledger;
-  const auto entry = ledger.append(ledger::RevokeSerial{"cy", "CN=Root", "", "0A"}, "ci");
-  CHECK(ledger.invalid().rejected == Entries{entry});
+  ledger.append(ledger::RevokeSerial{"cy", "CN=Root", "", "0A"}, "ci");
+  CHECK(ledger.invalid().rejected.empty());
 }
 
 TEST_CASE("of a removed key's stranded entries, only the revocations are kept") {

@@ -27,7 +27,6 @@ void preview_adoption(const deploy::AdoptResult& result, Console& console) {
                             result.started->key_source));
   }
   auto gone = adoption.departed;
-  gone.insert(gone.end(), adoption.never_seen.begin(), adoption.never_seen.end());
   if (result.crls) console.list("Gateways that take a CRL:", result.crls->gateways);
   console.list("To record:", adoption.recorded);
   console.list("To import from the gateway's list:", adoption.from_gateway);
@@ -169,6 +168,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   console.show(throw_if_errors(result.outcome.findings));
   if (!context.shared.dry_run)
     tell_next_steps(result, context.shared.share.commit || context.shared.share.push, console);
+  throw_if_errors(result.undecided);
   if (!context.wants_json()) return Status::fine;
 
   auto entries = Json::array();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "access/bans.hpp"
+#include "access/admission.hpp"
 #include "cli/command.hpp"
 #include "edit/import.hpp"
 #include "edit/import_rules.hpp"
@@ -34,25 +34,13 @@ void show_reading(const edit::Reading& reading, Console& console) {
   for (const auto& column : reading.columns) console.say("  " + column);
 }
 
-std::optional<checkout::Signatory> admin_at_hand(const checkout::VerifiedLedger& ledger,
-                                                 Context& context) {
-  try {
-    return checkout::find_signatory(ledger, ledger::Role::admin, context.shared.key,
-                                    context.console);
-  } catch (const Error&) {
-    return std::nullopt;  // A writer still imports the rest, and is told what that leaves out.
-  }
-}
-
 Finding serials_only(std::size_t count) {
-  return warning(
-      "serial-only",
-      counted(count, "revocation") +
-          " will go by serial, since no certificate is known. "
-          "A CRL carries those, but an Azure gateway cannot, and an older certledger refuses "
-          "a ledger that has one",
-      "for Azure, import them again together with those certificates' files; "
-      "--skip-serials leaves them out");
+  return warning("serial-only",
+                 counted(count, "revocation") +
+                     " will go by serial, since no certificate is known. "
+                     "A CRL carries those, but an Azure gateway cannot",
+                 "for Azure, import them again together with those certificates' files; "
+                 "--skip-serials leaves them out");
 }
 
 Status run_import(const ImportCommand& request, Context& context) {
@@ -61,11 +49,7 @@ Status run_import(const ImportCommand& request, Context& context) {
   auto records = edit::read_records(request, context.inputs);
   auto ledger = context.open(Access::write);
   auto joined = edit::join_records(std::move(records), ledger.inventory());
-  auto options = context.commit_options(Consent::if_present);
-  options.allow_mass_revoke = request.allow_mass_revoke;
-  if (!joined.serials.empty() && !request.skip_serials)
-    options.signatory = admin_at_hand(ledger, context);
-  if (!options.signatory) edit::leave_out_serials(joined);
+  if (request.skip_serials) edit::leave_out_serials(joined);
   if (!joined.serials.empty()) joined.warnings.push_back(serials_only(joined.serials.size()));
   if (!joined.heeded_revoked)
     context.no_effect("on records that say what is revoked", request.list.all_revoked);
@@ -74,6 +58,10 @@ Status run_import(const ImportCommand& request, Context& context) {
     context.no_effect("on anything but a table", request.list.columns);
   auto change = edit::import_rows(ledger.inventory(), joined.rows, joined.serials);
   append(change.findings, joined.warnings);
+  // Only a revocation cannot be made up for later.
+  const bool revokes = change.count(ledger::Action::revoke) + joined.serials.size() > 0;
+  auto options = context.commit_options(revokes ? Consent::required : Consent::if_present);
+  options.allow_mass_revoke = request.allow_mass_revoke;
   for (const auto& reading : joined.readings) show_reading(reading, console);
   const auto preview = [&] {
     for (const auto& imported : change.imported) console.say(describe_import(imported));
@@ -96,8 +84,8 @@ Status run_import(const ImportCommand& request, Context& context) {
         "Imported {} and {}.", counted(change.count(ledger::Action::add), "record"),
         counted(change.count(ledger::Action::revoke) + joined.serials.size(), "revocation")));
   }
-  const auto after = access::preview(ledger.judgement().valid, change, ledger.now);
-  throw_if_errors(access::check_doubts(after, ledger.now));
+  throw_if_errors(
+      access::check_admitted(ledger.judgement().valid, ledger.inventory(), change, ledger.now));
   return Status::fine;
 }
 
@@ -134,7 +122,7 @@ Command import_command() {
            flag("--revoked", "Everything in the list, or every certificate given, is revoked",
                 request->list.all_revoked),
            flag("--allow-mass-revoke",
-                "Let a bare JSON array revoke most of the active certificates",
+                "Go ahead even if that revokes most or all of the certificates",
                 request->allow_mass_revoke),
            flag("--skip-serials", "Leave out revocations whose certificates are not at hand",
                 request->skip_serials),

@@ -12,6 +12,7 @@ namespace {
 struct RetireRequest {
   Strings root;
   std::optional<std::string> proof;
+  bool allow_mass_revoke = false;
 };
 
 Status run_retire(const RetireRequest& request, Context& context) {
@@ -46,7 +47,9 @@ Status run_retire(const RetireRequest& request, Context& context) {
     console.list("To revoke, without putting them on the list, since no gateway accepts them:",
                  abridged(change.revoked, 50));
   };
-  if (context.commit(ledger, change, context.commit_options(Consent::required), preview)) {
+  auto options = context.commit_options(Consent::required);
+  options.allow_mass_revoke = request.allow_mass_revoke;
+  if (context.commit(ledger, change, options, preview)) {
     console.say(fmt::format(
         "Retired {} with {}. The gateway's list shrinks at the next apply.", root.subject,
         counted(change.unlisted.size() + change.revoked.size(), "certificate")));
@@ -58,19 +61,22 @@ Status run_retire(const RetireRequest& request, Context& context) {
 
 Command retire_command() {
   const auto request = std::make_shared<RetireRequest>();
-  return {.name = "retire",
-          .summary = "Take a former root's certificates off the list",
-          .description =
-              "An admin records that no gateway trusts the root any more. From then on, a plan "
-              "that trusts it fails. See THE LIMIT in certledger-terraform(7).",
-          .operands = {"ROOT", 1, 1, &request->root, Completion::file},
-          .options = {value("--proof", "FILE",
-                            "What is deployed: a state, a plan, or the gateway's JSON",
-                            request->proof)},
-          .groups = {Group::crl, Group::recording},
-          .uses = Uses::consent,
-          .examples = {"terraform state pull | certledger retire old-root.pem --proof - --dry-run"},
-          .run = running(run_retire, request)};
+  return {
+      .name = "retire",
+      .summary = "Take a former root's certificates off the list",
+      .description =
+          "An admin records that no gateway trusts the root any more. From then on, a plan "
+          "that trusts it fails. See THE LIMIT in certledger-terraform(7).",
+      .operands = {"ROOT", 1, 1, &request->root, Completion::file},
+      .options = {value("--proof", "FILE",
+                        "What is deployed: a state, a plan, or the gateway's JSON", request->proof),
+                  flag("--allow-mass-revoke",
+                       "Go ahead even if that revokes every active certificate",
+                       request->allow_mass_revoke)},
+      .groups = {Group::crl, Group::recording},
+      .uses = Uses::consent,
+      .examples = {"terraform state pull | certledger retire old-root.pem --proof - --dry-run"},
+      .run = running(run_retire, request)};
 }
 
 }  // namespace certledger::cli

@@ -54,7 +54,7 @@ Revocation sign_revocation(const RevokeRequest& request, const terraform::Snapsh
     if (is_absent) console.say(name + " has no certificate here.");
     return is_absent;
   });
-  const auto targets = context.inputs.find_targets(wider, typed);
+  const auto targets = context.inputs.find_people(wider, typed);
   Revocation done{{},
                   edit::revoke(ledger.inventory(), targets, request.reason, context.shared.note,
                                ledger.now, {&wider, state_unseen})};

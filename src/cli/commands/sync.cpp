@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
-#include "access/derivation.hpp"
+#include "access/admission.hpp"
+#include "access/proposal.hpp"
 #include "cli/command.hpp"
+#include "history/behind_check.hpp"
 
 namespace certledger::cli {
 namespace {
@@ -12,15 +14,37 @@ struct SyncRequest {
   bool restored = false;
 };
 
-void preview_sync(const access::Derivation& change, Console& console) {
+void preview_sync(const access::Proposal& change, Console& console) {
   console.list("To record:", change.recorded);
   console.list("To let run out:", change.running_out);
   console.list("To revoke for good, as was decided earlier:", change.covered);
   console.list("To revoke for good:", change.departed);
-  console.list("To revoke for good, unless you first exempt them with `certledger add --external`:",
-               change.never_seen);
-  if (change.statements.empty())
+  console.list("To import from the gateway's list:", change.from_gateway);
+  if (change.statements.empty() && change.unsigned_revocations.statements.empty())
     console.say("The ledger is in step with Terraform; nothing changed");
+}
+
+// The next list that is made from the ledger would let them in again.
+Findings check_all_signed(const access::Proposal& change) {
+  Strings lines;
+  for (const auto& statement : change.unsigned_revocations.statements) {
+    const auto& revoke = std::get<ledger::Revoke>(statement);
+    lines.push_back(fmt::format("{} ({}), {}", revoke.name, revoke.sha1.hex(), revoke.note));
+  }
+  if (lines.empty()) return {};
+  return {failure("unrecorded-revocation",
+                  "a gateway refuses these, and the ledger has them as active",
+                  "if that is a mistake, take them off the gateway; otherwise run `certledger "
+                  "revoke THUMBPRINT`, or sync again without --yes",
+                  abridged(lines))};
+}
+
+Strings names_of_branches_ahead(const checkout::VerifiedLedger& ledger) {
+  Strings names;
+  if (!ledger.archive) return names;
+  for (const auto& branch : history::branches_ahead(ledger.archive->repository()).branches)
+    names.push_back(branch.name);
+  return names;
 }
 
 Status run_sync(const SyncRequest& request, Context& context) {
@@ -29,20 +53,26 @@ Status run_sync(const SyncRequest& request, Context& context) {
   auto ledger = context.open(Access::write);
   auto rules = context.deployment.rules_at(ledger.now);
   rules.no_gateway = true;
-  const auto change = access::derive({input, &ledger.inventory(), rules});
+  auto options = context.commit_options(Consent::required);
+  const access::Assessment assessment(input, &ledger.inventory(), rules);
+  auto change =
+      access::propose(assessment, options.consent == Consent::given ? access::Attendance::unattended
+                                                                    : access::Attendance::attended);
+  append(change.findings, access::check_not_older(assessment, names_of_branches_ahead(ledger)));
   const auto revoked = change.count(ledger::Action::revoke);
   const char* next = deploy::takes_list(context.deployment)
                          ? " Now run `certledger tfvars`, and plan again."
                          : " Now run `certledger enforce`.";
   if (revoked == 0) next = "";
-  auto options = context.commit_options(Consent::required);
   options.allow_mass_revoke = request.allow_mass_revoke;
   if (context.commit(ledger, change, options, [&] { preview_sync(change, context.console); })) {
     context.console.say(
         fmt::format("Recorded {} and revoked {}.{}", change.recorded.size(), revoked, next));
   }
-  throw_if_errors(access::check_doubts(
-      access::preview(ledger.judgement().valid, change, ledger.now), ledger.now));
+  auto undecided =
+      access::check_admitted(ledger.judgement().valid, ledger.inventory(), change, ledger.now);
+  append(undecided, check_all_signed(change));
+  throw_if_errors(std::move(undecided));
   return Status::fine;
 }
 

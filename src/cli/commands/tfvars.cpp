@@ -42,6 +42,7 @@ Status run_tfvars(const TfvarsRequest& request, Context& context) {
   const auto list = deploy::prepare_list(source.ledger(), source.inventory(), options);
   const auto shown = sys::display_path(list.path);
   if (request.check) list.require_current();
+  throw_if_errors(list.unrecorded);
   deploy::write_list(list, context.shared.dry_run);
   if (list.is_current()) {
     console.say(fmt::format("{} is up to date: {}", shown, size));
