@@ -98,7 +98,7 @@ def test_what_is_refused(repo, ca, issued, world):
 
 def test_derived_revocations(repo, ca, issued):
     stays = ca.issue("stays")
-    repo.cl("add", stays)
+    repo.cl("sync", "-", "--yes", stdin=raw_state({"stays": stays, "active": issued[0]}))
     repo.cl(*write(ca, "--active", "-"), stdin=raw_state({"stays": stays}))
     assert [accepted(repo, ca, certificate) for certificate in (stays, *issued)] == [
         True,
