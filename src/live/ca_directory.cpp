@@ -231,16 +231,18 @@ edit::OlderRecords CaDirectory::records(const ledger::Inventory& inventory, Time
 MarkedIndex CaDirectory::marked_index(const ledger::Inventory& inventory) {
   const auto wanted =
       gateway::revoked_serials(inventory, gateway::identity_of(authorities().front()));
-  std::map<std::string, IndexRevocation> known;
+  std::map<std::string, std::pair<std::string, std::optional<Time>>> known;
   for (const auto& [what, bare] : inventory.revoked_serials)
-    known[index_serial(bare.serial)] = {{}, bare.name, bare.expires};
+    known[index_serial(bare.serial)] = {bare.name, bare.expires};
   for (const auto* record : inventory.with(ledger::Standing::revoked))
-    known[index_serial(record->cert.serial)] = {{}, record->name, record->expires};
+    known[index_serial(record->cert.serial)] = {record->name, record->expires};
   std::vector<IndexRevocation> revocations;
   for (const auto& [serial, entry] : wanted.entries) {
-    auto& each = revocations.emplace_back(known[index_serial(entry.serial)]);
+    const auto& [holder, expires] = known[index_serial(entry.serial)];
+    auto& each = revocations.emplace_back();
     each.entry = entry;
-    if (each.name.empty()) each.name = importers::unknown_name;
+    each.name = holder.empty() ? std::string(importers::unknown_name) : holder;
+    each.expires = expires;
   }
   return mark_revoked(contents().index.bytes, revocations);
 }
