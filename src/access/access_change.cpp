@@ -55,6 +55,17 @@ Strings describe_trust(const AssessedGateway& gateway) {
   return lines;
 }
 
+std::size_t entries_after(const Assessment& plan, const AssessedGateway& gateway) {
+  std::size_t listed = 0;
+  for (const auto& each : plan.certificates) {
+    const auto planned = each.at(gateway).after;
+    if (planned == Acceptance::listed ||
+        (planned == Acceptance::accepted && will_be_refused(plan, each)))
+      listed += gateway.change->after->entries_for(plan.clients.identity_of(each.thumbprint));
+  }
+  return listed;
+}
+
 }  // namespace
 
 AccessChange access_change(const Assessment& plan) {
@@ -85,14 +96,8 @@ AccessChange access_change(const Assessment& plan) {
     std::ranges::move(describe_trust(gateway), std::back_inserter(change.gateways));
     const auto& after = gateway.change->after;
     if (!after || !after->takes_certificates()) continue;
-    std::size_t listed = 0;
-    for (const auto& each : plan.certificates) {
-      const auto planned = each.at(gateway).after;
-      if (planned == Acceptance::listed ||
-          (planned == Acceptance::accepted && will_be_refused(plan, each)))
-        listed += after->entries_for(plan.clients.identity_of(each.thumbprint));
-    }
-    change.lists.push_back({gateway.address, listed, after->capacity(plan.options.limit)});
+    change.lists.push_back(
+        {gateway.address, entries_after(plan, gateway), after->capacity(plan.options.limit)});
   }
   if (std::ranges::none_of(plan.gateways, &AssessedGateway::selected) && plan.inventory != nullptr)
     change.lists.push_back({"", refused, plan.options.list_limit});

@@ -19,37 +19,7 @@ ClientCertificates::ClientCertificates(const Snapshot& input, const Inventory* i
                                        const Selection& selection,
                                        const std::vector<crypto::Certificate>& more_authorities)
     : input_(input), inventory_(inventory), selection_(selection) {
-  const auto add_authority = [&](const crypto::Certificate& authority) {
-    authorities_.add(authority);
-    if (!authority.has_ec_key) return;
-    ecdsa_authorities_.push_back(authority);
-    ecdsa_issuers_.emplace(authority.subject, authority.subject_key_id);
-  };
-  for (const auto& copy : input.holdings) {
-    if (copy.certificate.is_ca) add_authority(copy.certificate);
-    has_files_ = has_files_ || copy.address.empty();
-  }
-  for (const auto& authority : more_authorities) add_authority(authority);
-  if (inventory != nullptr) {
-    authorities_.add_retired(*inventory);
-    // A record of an earlier release does not say how it was signed, but its CA's later ones do.
-    for (const auto& [thumbprint, record] : inventory->records) {
-      if (record.cert.ecdsa) ecdsa_issuers_.emplace(record.cert.issuer, record.cert.aki);
-    }
-  }
-  for (const auto& issuance : input.issuing) {
-    if (issuance.kind == Issuance::Kind::authority && !issuance.self_signed)
-      authorities_.add_planned(issuance.spki);
-  }
-  for (const auto& [address, gateway] : input.gateways) {
-    for (const auto* side : {&gateway.before, &gateway.after}) {
-      if (!*side) continue;
-      for (const auto& root : (*side)->roots) {
-        roots_.emplace(root.spki, root.subject);
-        add_authority(root);
-      }
-    }
-  }
+  find_authorities(more_authorities);
   if (inventory != nullptr && selection.match_is_setting) {
     for (const auto& [thumbprint, record] : inventory->records)
       recorded_issuers_.emplace(record.cert.issuer, record.cert.aki);
@@ -64,6 +34,41 @@ ClientCertificates::ClientCertificates(const Snapshot& input, const Inventory* i
     }
   }
   if (inventory != nullptr) sort_the_missing();
+}
+
+void ClientCertificates::find_authorities(
+    const std::vector<crypto::Certificate>& more_authorities) {
+  const auto add_authority = [&](const crypto::Certificate& authority) {
+    authorities_.add(authority);
+    if (!authority.has_ec_key) return;
+    ecdsa_authorities_.push_back(authority);
+    ecdsa_issuers_.emplace(authority.subject, authority.subject_key_id);
+  };
+  for (const auto& copy : input_.holdings) {
+    if (copy.certificate.is_ca) add_authority(copy.certificate);
+    has_files_ = has_files_ || copy.address.empty();
+  }
+  for (const auto& authority : more_authorities) add_authority(authority);
+  if (inventory_ != nullptr) {
+    authorities_.add_retired(*inventory_);
+    // A record of an earlier release does not say how it was signed, but its CA's later ones do.
+    for (const auto& [thumbprint, record] : inventory_->records) {
+      if (record.cert.ecdsa) ecdsa_issuers_.emplace(record.cert.issuer, record.cert.aki);
+    }
+  }
+  for (const auto& issuance : input_.issuing) {
+    if (issuance.kind == Issuance::Kind::authority && !issuance.self_signed)
+      authorities_.add_planned(issuance.spki);
+  }
+  for (const auto& [address, gateway] : input_.gateways) {
+    for (const auto* side : {&gateway.before, &gateway.after}) {
+      if (!*side) continue;
+      for (const auto& root : (*side)->roots) {
+        roots_.emplace(root.spki, root.subject);
+        add_authority(root);
+      }
+    }
+  }
 }
 
 const Record* ClientCertificates::record_of(const Thumbprint& thumbprint) const {

@@ -73,6 +73,7 @@ class ClientCertificates {
  private:
   using Copies = std::vector<const ManagedCertificate*>;
 
+  void find_authorities(const std::vector<crypto::Certificate>& more_authorities);
   void choose_copies();
   [[nodiscard]] const ManagedCertificate* representative_copy(Copies copies) const;
   [[nodiscard]] std::string why_no_client(const crypto::Certificate& certificate) const;

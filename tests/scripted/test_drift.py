@@ -56,7 +56,9 @@ def test_drift_both_ways(deployed, tool):
 
 def test_a_retired_root_on_a_live_gateway(deployed):
     rotated = printed_by("az", [], [NEXT])
-    deployed.cl("retire", CA.file(deployed), "--proof", "-", "--yes", stdin=rotated)
+    deployed.cl(
+        "retire", CA.file(deployed), "--proof", "-", "--yes", "--allow-mass-revoke", stdin=rotated
+    )
     drift(deployed, rotated)
     assert drift(deployed, printed_by("az", [], [NEXT, CA]), status=1).codes() == {"retired-root"}
     assert drift(deployed, "[]", status=3).codes() == {"unknown-root"}

@@ -7,7 +7,9 @@ namespace {
 
 IndexRevocation revocation_of_serial(const std::string& serial,
                                      crypto::Reason reason = crypto::Reason::unspecified) {
-  return {{serial, *Time::parse("2026-03-01T09:00:12Z"), reason}, "z\xC3\xAB/\t", std::nullopt};
+  return {{serial, Time::parse("2026-03-01T09:00:12Z").value_or(Time()), reason},
+          "z\xC3\xAB/\t",
+          std::nullopt};
 }
 
 TEST_CASE("only the revoked row of an index changes") {

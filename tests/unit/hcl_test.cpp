@@ -28,7 +28,7 @@ TEST_CASE("braces in strings, templates, heredocs and comments close no block") 
 
 TEST_CASE("a template holds comments, strings and heredocs of its own") {
   for (const std::string inner : {"[\n1, # the 19\" rack\n]", "1 /* } \" */", "1 // }\n",
-                                  "\"${\"}\"}\"", "<<X\n\" }\nX\n", "1 # a\r\" b\n"}) {
+                                  R"("${"}"}")", "<<X\n\" }\nX\n", "1 # a\r\" b\n"}) {
     for (const auto& value : {"\"${" + inner + "}\"", "\"%{ if " + inner + "}%{ endif }\"",
                               "<<X\n${" + inner + "}\nX"}) {
       const auto text = "a = " + value + "\nb {}\n";

@@ -28,7 +28,7 @@ TEST_CASE("a host's file is replaced whole, behind its link, and only as it was 
   CHECK(!host.read(file, 100));
   directory.write(name, std::string("a\0b", 3));
   std::filesystem::create_symlink(name, link);
-  const auto first = host.read(link, 100).value();
+  const auto first = host.read(link, 100).value_or(HostFile());
   CHECK(first.bytes == std::string("a\0b", 3));
   CHECK_THROWS_AS(host.read(link, 2), Error);
 

@@ -18,7 +18,7 @@ TEST_CASE("a server's CRL is where OpenVPN looks for it") {
   for (const auto& [text, crl] : std::map<std::string, std::string>{
            {"crl-verify crl.pem", "/etc/vpn/crl.pem"},
            {"\xEF\xBB\xBF--crl-verify\t/a/crl.pem # why\r\n", "/a/crl.pem"},
-           {"crl-verify \"my \\\"crl\\\".pem\"", "/etc/vpn/my \"crl\".pem"},
+           {R"(crl-verify "my \"crl\".pem")", "/etc/vpn/my \"crl\".pem"},
            {"crl-verify 'a\\b#'", "/etc/vpn/a\\b#"},
            {"crl-verify a\\ b", "/etc/vpn/a b"},
            {"crl-verify old.pem\ncrl-verify new.pem\n;crl-verify not.pem", "/etc/vpn/new.pem"},
@@ -36,10 +36,12 @@ TEST_CASE("a server's CRL is where OpenVPN looks for it") {
 }
 
 TEST_CASE("a server's management interface") {
-  const auto port = server_with("management localhost 7505 pw").management.value();
+  const auto port =
+      server_with("management localhost 7505 pw").management.value_or(ManagementAddress());
   CHECK(port.address + " " + port.port == "127.0.0.1 7505");
   CHECK(port.password_file == "/etc/vpn/pw");
-  CHECK(server_with("management m.sock unix").management.value().socket == "/etc/vpn/m.sock");
+  CHECK(server_with("management m.sock unix").management.value_or(ManagementAddress()).socket ==
+        "/etc/vpn/m.sock");
   CHECK(server_with("management m unix\nmanagement-signal").management_obstacle ==
         "management-signal");
   CHECK(server_with("x509-username-field CN").renames_sessions.empty());
