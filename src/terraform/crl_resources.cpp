@@ -210,6 +210,7 @@ std::vector<StoredKey> read_private_keys(Node root) {
   for (const auto& resource : present_resources(root)) note(resource.values);
   for (const auto& change : effective_changes(root)) note(change.after);
   std::vector<StoredKey> found;
+  found.reserve(keys.size());
   for (auto& [pem, spki] : keys) found.push_back({std::string(pem), std::move(spki)});
   return found;
 }

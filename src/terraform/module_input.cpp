@@ -128,6 +128,14 @@ bool is_authority(const ledger::Record& record) {
   });
 }
 
+ModuleStatus unlisted_status_of(const ledger::Record& record) {
+  if (record.standing == ledger::Standing::pruned) return ModuleStatus::off;
+  if (!record.is_active()) return ModuleStatus::spared;
+  if (record.external || record.cert.from.empty() || is_authority(record))
+    return ModuleStatus::elsewhere;
+  return record.runs_out ? ModuleStatus::runs_out : ModuleStatus::active;
+}
+
 }  // namespace
 
 void EntryCount::add(const EntryId& id) {
@@ -162,14 +170,7 @@ ModuleInput module_input(const ledger::Entries& on_disk, const ledger::Inventory
   for (const auto& [thumbprint, record] : inventory.records) {
     all.push_back({record.name, thumbprint});
     auto& each = input.certificates[thumbprint];
-    if (!record.is_active()) {
-      each.status =
-          record.standing == ledger::Standing::pruned ? ModuleStatus::off : ModuleStatus::spared;
-    } else if (record.external || record.cert.from.empty() || is_authority(record)) {
-      each.status = ModuleStatus::elsewhere;
-    } else if (record.runs_out) {
-      each.status = ModuleStatus::runs_out;
-    }
+    each.status = unlisted_status_of(record);
     const auto& address = record.cert.from.address;
     each.key = instance_key(address);
     if (address.starts_with("module.")) each.path = instance_path(address);

@@ -33,7 +33,8 @@ Variables read_variables(std::string bytes);
 
 // The shape that suits a variable's declaration in one of these .tf or .tf.json texts, or nothing
 // if there is none. It is only a guess from the type: Terraform refuses a wrong one.
-std::optional<terraform::Shape> declared_shape(const Strings& configuration, const std::string& variable);
+std::optional<terraform::Shape> declared_shape(const Strings& configuration,
+                                               const std::string& variable);
 
 // A JSON variables file that gives the list's variable the value that it has in a plan. Nothing if
 // the configuration has no such variable.

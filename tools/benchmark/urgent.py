@@ -85,7 +85,8 @@ def revoke_and_time(azure: Any) -> None:
             sys.exit(f"user{number} was not both refused and disconnected")
         disconnections.append(azure.actions.last_disconnection - start)
         wholes.append(end - start)
-    token, disconnection, whole = map(statistics.median, (tokens, disconnections, wholes))
+    token, whole = statistics.median(tokens), statistics.median(wholes)
+    disconnection = statistics.median(disconnections)
     print(
         f"| revoke --now --commit, {USERS:,} users, {REVOKED} revoked "
         f"| {disconnection:.2f} s to the disconnection, {whole:.2f} s in all "
