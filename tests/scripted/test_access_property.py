@@ -182,7 +182,15 @@ class Room:
         seen = [each for each in pki.intermediates if dice.random() < 0.9]
         cas = [authority(each, f"ca{n}") for n, each in enumerate(pki.roots + seen)]
         proof = shown(*state, *cas, gateway(trusted))
-        repo.cl("retire", self.retired.file(pki.place), "--proof", "-", "--yes", stdin=proof)
+        repo.cl(
+            "retire",
+            self.retired.file(pki.place),
+            "--proof",
+            "-",
+            "--yes",
+            "--allow-mass-revoke",
+            stdin=proof,
+        )
         known, active = repo.listed(), repo.listed("--status", "active")
         out = {each for each in pki.clients + pki.expired if each.sha1 in known.keys() - active}
         listed = repo.emitted()
