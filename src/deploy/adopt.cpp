@@ -87,6 +87,16 @@ std::optional<checkout::VerifiedLedger> open_or_rehearse_start(const AdoptReques
   return ledger;
 }
 
+void adopt_ca_directory(live::CaKeys& keys, const ledger::Entries& valid, Time now,
+                        bool allow_mass_revoke, AdoptResult& result) {
+  auto* directory = keys.directory();
+  if (directory == nullptr) return;
+  result.ca_directory = directory->name();
+  result.from_ca = change_from(*directory, access::preview(valid, result.adoption, now), now);
+  append(result.warnings, throw_if_errors(access::guard(result.from_ca, allow_mass_revoke)));
+  add_to(result.adoption, result.from_ca);
+}
+
 }  // namespace
 
 AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
@@ -132,14 +142,7 @@ AdoptResult adopt(const AdoptRequest& request, const Deployment& deployment,
   note_comments(result.adoption, current, validator);
   result.is_first_look =
       !result.adoption.recorded.empty() && std::ranges::none_of(valid, is_from_state);
-  if (auto* directory = crls.keys().directory()) {
-    result.ca_directory = directory->name();
-    result.from_ca = change_from(
-        *directory, access::preview(valid, result.adoption, rules.gate.now), rules.gate.now);
-    append(result.warnings,
-           throw_if_errors(access::guard(result.from_ca, request.allow_mass_revoke)));
-    add_to(result.adoption, result.from_ca);
-  }
+  adopt_ca_directory(crls.keys(), valid, rules.gate.now, request.allow_mass_revoke, result);
   if (takes_crls(current, crl)) {
     result.crls = adopt_crls(
         current, access::preview(valid, result.adoption, rules.gate.now), crl, crls,

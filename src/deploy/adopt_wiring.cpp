@@ -117,6 +117,21 @@ Strings with_gateway_ids(Strings ids, Strings endpoints, const wiring::WiringReq
   return ids;
 }
 
+std::string toml_text(const std::string& value) { return std::string(trim(Json(value).text())); }
+
+std::string toml_value(Setting setting, const Strings& values) {
+  if (setting == Setting::crl_days) return join(values, "");
+  Strings items;
+  std::ranges::transform(values, std::back_inserter(items), toml_text);
+  return items.size() == 1 ? items.front() : "[" + join(items, ", ") + "]";
+}
+
+std::string toml_column(const Strings& values) {
+  std::string lines;
+  for (const auto& each : values) lines += "  " + toml_text(each) + ",\n";
+  return "[\n" + lines + "]";
+}
+
 void plan_settings(WiringPlan& plan, const WiringInputs& inputs,
                    const wiring::WiringRequest& request) {
   const auto& settings = inputs.settings;
@@ -129,39 +144,28 @@ void plan_settings(WiringPlan& plan, const WiringInputs& inputs,
     text = checkout::with_setting(text, own ? std::optional(settings.workspace) : std::nullopt,
                                   setting, value);
   };
-  const auto quoted = [](const std::string& value) {
-    return std::string(trim(Json(value).text()));
-  };
 
   // A file further up also serves other root modules, which may take their list otherwise.
   const auto ledger = from_here(inputs.ledger);
   if (!path.has_parent_path() && !request.has_other_shape && !request.gateways.empty()) {
     if (ledger.has_parent_path() && now[Setting::output].empty())
-      set(Setting::output, quoted(std::string(terraform::tfvars_name) + ".json"));
+      set(Setting::output, toml_text(std::string(terraform::tfvars_name) + ".json"));
     if (plan.module_folder && now[Setting::shape] != Strings{"module"})
-      set(Setting::shape, quoted("module"));
+      set(Setting::shape, toml_text("module"));
     if (!now[Setting::variable].empty() && now[Setting::variable].front() != plan.variable)
-      set(Setting::variable, quoted(plan.variable));
+      set(Setting::variable, toml_text(plan.variable));
   }
 
+  // A server or a gateway takes one ledger's revocations.
+  const bool has_workspaces =
+      settings.workspace != checkout::default_workspace || !settings.file.workspaces.empty();
   auto more = inputs.crl_settings;
   for (const auto& [setting, values] : more) {
     if (setting == Setting::gateway_id) continue;
-    Strings items;
-    for (const auto& each : values)
-      items.push_back(setting == Setting::crl_days ? each : quoted(each));
-    // A server takes one ledger's revocations.
-    set(setting, items.size() == 1 ? items.front() : "[" + join(items, ", ") + "]",
-        setting == Setting::openvpn_server && (settings.workspace != checkout::default_workspace ||
-                                               !settings.file.workspaces.empty()));
+    set(setting, toml_value(setting, values), setting == Setting::openvpn_server && has_workspaces);
   }
   const auto ids = with_gateway_ids(now[Setting::gateway_id], more[Setting::gateway_id], request);
-  if (ids != now[Setting::gateway_id]) {
-    std::string lines;
-    for (const auto& id : ids) lines += "  " + quoted(id) + ",\n";
-    set(Setting::gateway_id, "[\n" + lines + "]",
-        settings.workspace != checkout::default_workspace || !settings.file.workspaces.empty());
-  }
+  if (ids != now[Setting::gateway_id]) set(Setting::gateway_id, toml_column(ids), has_workspaces);
 
   if (!plan.early_renewal_hours.empty() && now[Setting::overlap].empty()) {
     const auto days = overlap_days(plan.early_renewal_hours);
@@ -172,7 +176,7 @@ void plan_settings(WiringPlan& plan, const WiringInputs& inputs,
     }
   }
   if (text == old.value_or("")) return;
-  if (!old && ledger != "ledger.toml") set(Setting::ledger, quoted(ledger));
+  if (!old && ledger != "ledger.toml") set(Setting::ledger, toml_text(ledger));
   plan.changes.push_back({path, old, text});
 }
 

@@ -93,7 +93,7 @@ void WrittenWiring::prove(const Deployment& deployment, checkout::OpenOptions op
       terraform, variable, {inventory, deployment.rules_at(ledger.now), {}, plan_.left_to_hand});
   outcome.is_tried = true;
   require_no_interrupt();
-  files_->require_untouched();
+  if (files_) files_->require_untouched();
   if (has_errors(outcome.findings)) return;
   // With the list, a colleague can plan at once. Someone may have revoked during the trial.
   const auto lock = ledger.lock_current(prompter);

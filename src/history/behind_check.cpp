@@ -88,10 +88,21 @@ struct Replay {
   ObjectId result;
 };
 
+std::string verb(const ReflogEntry& entry) {
+  return entry.message.substr(0, entry.message.find(": "));
+}
+
+// The newest entry comes first. What a reset takes back may be in the commit that follows it.
+std::optional<Replay> rewrite_at(const std::vector<ReflogEntry>& log,
+                                 std::vector<ReflogEntry>::const_iterator at) {
+  if (at->before == at->after || at->before.is_zero()) return std::nullopt;
+  if (verb(*at) == "commit (amend)") return Replay{"commit --amend", at->before, at->after};
+  if (verb(*at) != "reset") return std::nullopt;
+  const bool is_committed_again = at != log.begin() && verb(*(at - 1)) == "commit";
+  return Replay{"reset", at->before, is_committed_again ? (at - 1)->after : at->after};
+}
+
 std::vector<Replay> recent_replays(const std::vector<ReflogEntry>& log) {
-  const auto verb = [](const ReflogEntry& entry) {
-    return entry.message.substr(0, entry.message.find(": "));
-  };
   const auto subject = [&](const ReflogEntry& entry) {
     return entry.message.substr(verb(entry).size());
   };
@@ -99,9 +110,7 @@ std::vector<Replay> recent_replays(const std::vector<ReflogEntry>& log) {
   std::vector<Replay> replays;
   for (auto at = log.begin(); at != log.end() && replays.size() < most_replays; ++at) {
     if (at->time < oldest) continue;
-    if ((verb(*at) == "reset" || verb(*at) == "commit (amend)") && at->before != at->after &&
-        !at->before.is_zero())
-      replays.push_back({verb(*at) == "reset" ? "reset" : "commit --amend", at->before, at->after});
+    if (const auto rewrite = rewrite_at(log, at)) replays.push_back(*rewrite);
     const bool picked = verb(*at) == "cherry-pick" || verb(*at) == "commit (cherry-pick)";
     if (!picked && !verb(*at).ends_with("(finish)") && verb(*at) != "rebase finished") continue;
     // The reflog does not name a cherry-pick's source, but has one's own commit of that subject.

@@ -169,6 +169,7 @@ std::vector<crypto::Certificate> CaKeys::certificates() {
   const std::scoped_lock lock(mutex_);
   read_ca_files();
   std::vector<crypto::Certificate> all;
+  all.reserve(terms_.authorities.size());
   for (const auto& ca : terms_.authorities) all.push_back(ca.certificate);
   return all;
 }

@@ -30,9 +30,8 @@ Strings keys_from_command(const std::string& command) {
                            .environment = {{"CERTLEDGER_KEY_PASSWORD", std::nullopt}},
                            .capture_limit = limits::key_bytes});
   if (!outcome.succeeded || trim(outcome.output).empty()) {
-    const auto cause = outcome.status != 0 ? fmt::format("exited with {}", outcome.status)
-                       : outcome.cut_off   ? "printed more than a key"
-                                           : "printed nothing";
+    std::string cause = outcome.cut_off ? "printed more than a key" : "printed nothing";
+    if (outcome.status != 0) cause = fmt::format("exited with {}", outcome.status);
     throw Error(Status::cannot_check,
                 {failure("key-command-failed", "the command for the CA's key " + cause,
                          "correct CERTLEDGER_CA_KEY_COMMAND or --ca-key-command, so that it prints "

@@ -185,7 +185,7 @@ def test_a_long_import_asks_once(repo, world):
         "rows", "".join(f"user{number},{sha1(number)}\n" for number in range(1, 1001))
     )
     status, screen = repo.on_terminal(
-        ["certledger", "import", "--yes", rows, "--key", key],
+        ["certledger", "import", rows, "--key", key],
         ("[y/N]", "y\n"),
         ("passphrase", "open sesame\n"),
     )

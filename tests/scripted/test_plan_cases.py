@@ -4,10 +4,14 @@ import base64
 import copy
 import csv
 import gzip
+import hashlib
 import json
+import re
+import ssl
 
 import pytest
-from harness import DATA, sha1
+from harness import DATA
+from twins import other_encoding
 
 CASES = DATA / "terraform-cases"
 BOB = "82DD3C43118AF8EAA8084310CA78B8DC7220CEF4"
@@ -26,7 +30,21 @@ PLANS, STATES = table("plans.tsv"), table("states.tsv")
 
 
 def captured(name):
-    return json.loads(gzip.decompress((CASES / "plans" / f"{name}.json.gz").read_bytes()))
+    """Their CA is ECDSA, so each list gets the second thumbprint of what the plan still holds."""
+    text = gzip.decompress((CASES / "plans" / f"{name}.json.gz").read_bytes()).decode()
+    twins = {}
+    for pem in re.findall("-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----", text):
+        der = ssl.PEM_cert_to_DER_cert(pem.replace("\\n", "\n"))
+        first, second = (hashlib.sha1(e).hexdigest().upper() for e in (der, other_encoding(der)))
+        twins[first] = {"name": second, "thumbprint": second}
+
+    def with_twins(values):
+        for key in values.keys() & {"revoked_certificate", "client_revoked_certificate"}:
+            if isinstance(listed := values[key], list):
+                listed += [twins[e["thumbprint"]] for e in listed if e.get("thumbprint") in twins]
+        return values
+
+    return json.loads(text, object_hook=with_twins)
 
 
 def give_ledger(repo, case):
@@ -50,13 +68,10 @@ def change_of(plan, address):
 def test_captured_plan(repo, name):
     case = PLANS[name]
     give_ledger(repo, case)
-    result = repo.cl(
-        "check-plan",
-        CASES / "plans" / f"{name}.json.gz",
-        "--format",
-        "json",
-        status=1 if case["errors"] else 0,
-    )
+    if name in ("state-rm", "wrong-workspace"):  # Only what Terraform has held can be missed.
+        repo.cl("sync", CASES / "states/noop.pull.json.gz", "--yes")
+    result = check(repo, captured(name))
+    assert result.status == (1 if case["errors"] else 0), result.text
     assert result.codes() >= case["errors"]
     assert set(result.json["leaving"]) == case["leaving"]
 
@@ -68,7 +83,11 @@ def test_captured_state(repo, name):
         repo.refuses(2, "sync", path, "--yes").says("no state")
     else:
         repo.cl("sync", path, "--yes")
-        assert repo.listed().keys() == STATES[name]["client_certificates"]
+        # A record without a subject is what the state's gateway refuses.
+        listed = repo.listed()
+        held = {key for key in listed if listed[key].get("subject")}
+        assert held == STATES[name]["client_certificates"]
+        assert all(listed[key]["status"] == "revoked" for key in listed.keys() - held)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +150,7 @@ def test_wrappings(repo):
         found = repo.cl("sync", "-", "--dry-run", "--format", "json", stdin=content).json["entries"]
         assert {entry["thumbprint"] for entry in found} == STATES["noop.pull"][
             "client_certificates"
-        ]
+        ] | {ZED}
     repo.refuses(2, "sync", "-", stdin=secrets(parts[:-1], names[:-1])).says("cut short")
     repo.refuses(2, "sync", "-", stdin=secrets(parts[1:], names[1:])).says("part 0")
     repo.refuses(2, "sync", "-", stdin=secrets([packed, packed], ["one", "other"])).says(
@@ -152,7 +171,8 @@ def test_findings_name_the_address_the_certificate_and_the_cure(repo):
     repo.cl("check-plan", CASES / "plans/noop.json.gz").says(
         captured("noop")["timestamp"], "managed resources", "needs no apply"
     )
-    repo.cl("check-plan", CASES / "plans/remove-revoked.json.gz").says(
+    repo.refuses(1, "check-plan", CASES / "plans/remove-revoked.json.gz").says(BOB)
+    repo.cl("check-plan", "-", stdin=json.dumps(captured("remove-revoked"))).says(
         "is revoked on", "needs an apply", "not revoked in the ledger"
     )
     repo.refuses(2, "check-plan", CASES / "states/noop.show.json.gz").says("not a plan")
@@ -176,7 +196,7 @@ def test_options_of_the_gate(repo):
     assert check(repo, captured("destroy"), "--allow-teardown").status == 0
     assert check(repo, captured("noop"), "--gateway", "*.other").codes() == {"no-gateway"}
     assert check(repo, captured("remove-revoked"), "--limit", "1").codes() == {"over-limit"}
-    assert "near-limit" in check(repo, captured("remove-revoked"), "--limit", "2").codes("warning")
+    assert "near-limit" in check(repo, captured("remove-revoked"), "--limit", "3").codes("warning")
     repo.revoke(BOB)
     assert check(repo, captured("revoke-active")).codes("warning") == {"revoked-in-terraform"}
 
@@ -247,9 +267,19 @@ def test_azapi_gateways(repo):
     )
 
 
-def test_a_plan_older_than_a_certificate(repo):
+def test_a_plan_older_than_a_certificate(repo, ca):
     repo.cl("sync", CASES / "states/noop.pull.json.gz", "--yes")
-    repo.add("newer", 1)
+    newer = ca.issue("newer")
+    state = json.loads(gzip.decompress((CASES / "states/noop.show.json.gz").read_bytes()))
+    state["values"]["root_module"]["resources"].append(
+        {
+            "address": "tls_locally_signed_cert.newer",
+            "mode": "managed",
+            "type": "tls_locally_signed_cert",
+            "values": {"cert_pem": newer.pem},
+        }
+    )
+    repo.cl("sync", "-", "--yes", stdin=json.dumps(state))
     plan = captured("remove-unrevoked") | {"timestamp": "2020-01-01T00:00:00Z"}
     repo.refuses(1, "sync", "-", "--yes", stdin=json.dumps(plan)).says("stale", "newer")
     repo.refuses(1, "tfvars", "--active", "-", stdin=json.dumps(plan)).says("stale")
@@ -260,7 +290,7 @@ def test_a_plan_older_than_a_certificate(repo):
         "--active",
         "-",
         stdin=json.dumps(plan | {"timestamp": "2999-01-01T00:00:00Z"}),
-    ).says(sha1(1), BOB)
+    ).says(newer.sha1, BOB)
     repo.refuses(1, "sync", CASES / "plans/errored.json.gz", "--yes").says("errored")
 
 

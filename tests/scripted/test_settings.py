@@ -153,7 +153,7 @@ def test_another_ledger_must_have_the_old_revocations(team, table, committed):
         .text.split("`certledger ")[1]
         .split("`")[0]
     )
-    team.cl(*hint.split())
+    team.cl(*hint.split(), "--yes")
     assert team.emitted() == {sha1(1)}
 
 
@@ -168,7 +168,7 @@ def test_removing_the_setting_or_the_old_ledger_hides_nothing(empty):
     empty.refuses(1, "tfvars").finds("switched-ledger").says("switches from vpn.toml")
     empty.commit("Switch")
     hint = empty.refuses(1, "tfvars").text.split("`certledger ")[1].split("`")[0]
-    empty.cl(*hint.split())
+    empty.cl(*hint.split(), "--yes")
     assert empty.emitted() == {sha1(1)}
 
 

@@ -7,9 +7,8 @@ import ssl
 
 import pytest
 from azure_api import NETWORK
-from cryptography import x509
-from cryptography.hazmat.primitives.asymmetric import utils
 from pki import Authority
+from twins import other_encoding
 
 VPN = f"{NETWORK}/virtualNetworkGateways/vpn"
 NO_KEY_ID = "extendedKeyUsage=clientAuth\nauthorityKeyIdentifier=none\n"
@@ -32,20 +31,11 @@ def gateway_of(ca, listed=()):
     return {"id": VPN, "name": "vpn", "properties": {"vpnClientConfiguration": configuration}}
 
 
-def wrapped(tag, body):
-    size = len(body).to_bytes(2, "big").lstrip(b"\0")
-    return bytes([tag]) + (size if len(body) < 128 else bytes([128 + len(size)]) + size) + body
-
-
 def twin_of(ca, certificate):
     """The thumbprint of the other encoding, which openssl is seen to accept."""
     curve = ca.openssl("ec", "-in", ca.key, "-param_enc", "explicit", "-text", "-noout").out
     order = int(re.sub(r"[\s:]", "", curve.split("Order:")[1].split("Cofactor")[0]), 16)
-    der = ssl.PEM_cert_to_DER_cert(certificate.pem)
-    signature = x509.load_der_x509_certificate(der).signature
-    r, s = utils.decode_dss_signature(signature)
-    start = der[4 : -len(wrapped(3, b"\0" + signature))]
-    twin = wrapped(0x30, start + wrapped(3, b"\0" + utils.encode_dss_signature(r, order - s)))
+    twin = other_encoding(ssl.PEM_cert_to_DER_cert(certificate.pem), order)
     ca.openssl("verify", "-CAfile", ca.path, stdin=ssl.DER_cert_to_PEM_cert(twin))
     return hashlib.sha1(twin).hexdigest().upper()
 
