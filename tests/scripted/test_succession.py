@@ -52,8 +52,8 @@ def test_a_successor_counts_only_with_every_revocation(team):
     hint = team.cl("tfvars").finds("incomplete-successor").says("alice").err.split("`")[1]
     team.revoke("bob")
     assert team.emitted() == {sha1(1), sha1(2)}
-    new.cl("tfvars").finds("incomplete-successor").says("lets them in")
-    new.run(*hint.split())
+    new.refuses(1, "tfvars").finds("incomplete-successor", "list-shrinks").says("lets them in")
+    new.run(*hint.split(), "--yes")
     assert new.cl("tfvars").err == ""
     team.refuses(1, "tfvars").finds("replaced-ledger")
 
