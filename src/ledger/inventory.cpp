@@ -26,12 +26,17 @@ bool is_readmitted(const Record& record) {
                              [](const EntryPtr& entry) { return entry->as<Add>()->readmitted; });
 }
 
+void note_dismissal(Inventory& inventory, const Dismiss& dismiss) {
+  for (auto& signer : inventory.signers)
+    signer.dismissed = signer.dismissed || signer.key == dismiss.key;
+}
+
 // An entry was signed after its parents, whatever the signers' clocks said.
 void find_early_followers(const Entries& valid, Inventory& inventory) {
   if (std::ranges::is_sorted(valid, {}, [](const EntryPtr& entry) { return entry->by.at; })) return;
   std::unordered_map<EntryId, Time> earliest;  // Of each entry's descendants.
-  for (auto each = valid.rbegin(); each != valid.rend(); ++each) {
-    const auto& entry = **each;
+  for (auto left = valid.size(); left > 0; --left) {
+    const auto& entry = *valid[left - 1];
     auto at = entry.by.at;
     if (const auto followed = earliest.extract(entry.id)) {
       const auto* revoke = entry.as<Revoke>();
@@ -243,8 +248,7 @@ Inventory take_inventory(const Entries& valid, Time now) {
     } else if (entry->action() == Action::revoke_serial) {
       note_serial(inventory, *entry);
     } else if (const auto* dismiss = entry->as<Dismiss>()) {
-      for (auto& signer : inventory.signers)
-        signer.dismissed = signer.dismissed || signer.key == dismiss->key;
+      note_dismissal(inventory, *dismiss);
     }
   }
   find_early_followers(valid, inventory);

@@ -98,7 +98,9 @@ std::string describe_report(const Revoke& report) {
   return join(parts, ", and ");
 }
 
-static std::string describe_evidence(const Evidence& seen) {
+namespace {
+
+std::string describe_evidence(const Evidence& seen) {
   Strings parts;
   if (!seen.refused.empty())
     parts.push_back("refuses " + counted(seen.refused.size(), "certificate"));
@@ -110,6 +112,8 @@ static std::string describe_evidence(const Evidence& seen) {
                     counted(seen.disconnected.size(), "revoked certificate"));
   return fmt::format("report that {} {}", seen.name, join(parts, ", and "));
 }
+
+}  // namespace
 
 std::string describe_action(const Statement& statement) {
   auto text = fmt::format("{} {}", name_of(action_of(statement)), name_in(statement));
