@@ -386,9 +386,9 @@ resource "terraform_data" "recorded" {
     command = startswith(abspath("."), "/") ? "test -z \"$WHY\" || ! echo \"$WHY\"" : "if defined WHY (set WHY & exit 1)"
     environment = {
       WHY = !fileexists(self.input) ? "The last apply had its ledger at ${self.input}. If it has moved, copy it there for this one apply." : anytrue([
-        for line in regexall("(?m)^.*${self.triggers_replace}.*$", base64decode(filebase64(self.input))) :
-        !can(regex("[{,] *external *= *true *[,}]", line))
-      ]) ? "" : "The ledger has not recorded ${self.triggers_replace} as Terraform's, so destroying it would not revoke it. If this is an old checkout, run `git pull`. If not, run `terraform state pull | certledger sync -`, or, if the state has lost it, `certledger add --thumbprint ${self.triggers_replace} --name NAME`. Then run `certledger tfvars --shape module`."
+        for lines in regexall("(?m)^.*${self.triggers_replace}.*$(?:\ncert *=.*$)?", base64decode(filebase64(self.input))) :
+        !can(regex("[{,] *external *= *true *[,}]", lines)) && (!can(regex("^add *=", lines)) || can(regex("[{,] *from *=", lines)))
+      ]) ? "" : "The ledger has not recorded ${self.triggers_replace} as Terraform's, so destroying it would not revoke it. If this is an old checkout, run `git pull`. If not, run `terraform state pull | certledger sync -`, or, if no resource holds it, `certledger add --thumbprint ${self.triggers_replace} --name NAME` and `certledger revoke ${self.triggers_replace}`. Then run `certledger tfvars --shape module`."
     }
   }
 }

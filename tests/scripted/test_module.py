@@ -9,6 +9,7 @@ import pytest
 from azure_mock import offline
 from deployment import CERTIFICATES, STAND_IN, TOOL, Deployment
 from harness import DATA, ROOT, TFVARS, entries, sha1
+from pki import raw_state
 
 BOTH = pytest.mark.parametrize("tool", ["terraform", "tofu"])
 STALE = ("The list is stale", "certledger tfvars --shape module")
@@ -179,6 +180,9 @@ def test_an_unrecorded_certificate_that_the_state_has_lost(repo):
     vpn.apply(status=1).says(f"certledger add --thumbprint {lost} --name NAME")
     repo.cl("add", "--thumbprint", lost, "--name", "b")
     vpn.tfvars()
+    vpn.apply(status=1).says(f"certledger revoke {lost}")
+    repo.revoke(lost)
+    vpn.tfvars()
     vpn.apply()
     assert vpn.listed() == {lost}
 
@@ -217,14 +221,17 @@ def test_create_before_destroy_downstream_comes_in_an_apply_of_its_own(repo, too
 
 
 @pytest.mark.slow_terraform
-def test_a_certificate_from_a_file_cannot_come_back(repo, ca):
+def test_a_certificate_from_a_file_is_neither_listed_unasked_nor_dropped_unrevoked(repo, ca):
     issued = {name: ca.issue(name) for name in ("ana", "ben")}
     repo.cl("add", *issued.values())
     pems = {name: certificate.pem for name, certificate in issued.items()}
     vpn = StandIn(repo, live=False, certificates={"ana": pems["ana"]})
     vpn.apply().says("not given live_list", "certledger adopt --write")
+    assert vpn.listed() == set()
     vpn.set(certificates=pems)
-    vpn.apply(status=1).says(f"An earlier apply listed {issued['ben'].sha1}", "certledger revoke")
+    vpn.apply()
+    vpn.set(certificates={"ana": pems["ana"]})
+    vpn.apply(status=1).says(f"certledger revoke {issued['ben'].sha1}")
     repo.revoke(issued["ben"].sha1)
     vpn.tfvars()
     vpn.apply()
@@ -305,7 +312,9 @@ def test_the_mass_guard_agrees_with_certledgers(repo, ca):
     for active, removed, _ in rows:
         place = repo.at(f"{active}-{removed}")
         place.cl("init")
-        place.cl("add", *issued[: int(active)])
+        place.cl(
+            "sync", "-", "--yes", stdin=raw_state({f"u{n}": issued[n] for n in range(int(active))})
+        )
         place.cl("tfvars", "--shape", "module")
         held = {f"{n}": each.pem for n, each in enumerate(issued[int(removed) : int(active)])}
         calls += f"""module "m{active}-{removed}" {{
@@ -365,6 +374,7 @@ def test_a_second_thumbprint_goes_on_and_comes_off_with_the_first(repo):
         value = json.loads((repo / TFVARS).read_text())["certledger"] | more
         for number, twin in twins.items():
             value["certificates"][sha1(number)]["twins"] = [sha1(twin)]
+        value["certificates"][sha1(2)]["status"] = "active"  # As if Terraform had held it.
         repo.write(TFVARS, json.dumps({"certledger": value}))
 
     give({1: 0xA, 2: 0xB}, limit=3)
@@ -476,13 +486,13 @@ def test_no_pattern_shows_in_a_diff_or_a_refusal(repo, tool):
 
 
 @pytest.mark.slow_terraform
-def test_few_or_expired_certificates_are_no_mass(repo):
-    for number in range(1, 6):
-        repo.add(f"expired-{number}", number, "--expires", "2020-01-01")
+def test_few_or_expired_certificates_are_no_mass(repo, ca):
+    expired = {f"expired-{n}": ca.issue(f"expired-{n}", days=-1) for n in range(5)}
+    repo.cl("sync", "-", "--yes", stdin=raw_state(expired))
     vpn = StandIn(repo, "abcd")
     vpn.apply()
     assert len(vpn.listed()) == 5
-    vpn.sync("--allow-mass-revoke")
+    vpn.sync("--allow-mass-revoke", "--allow-foreign-state")
     vpn.set(users={"a": 1})
     vpn.run("plan")
 
@@ -506,6 +516,7 @@ def test_another_ledger(team):
     other.cl("init", "--replaces", team.ledger_id())
     vpn.set(ledger_file="other.toml")
     vpn.apply(status=1).says("another ledger's", "--shape module --ledger other.toml")
+    (team / TFVARS).unlink()
     vpn.tfvars("--ledger", "other.toml")
     vpn.apply(status=1).says(f"was applied with the ledger {team.ledger_id()}", "-replace=")
     other.cl(
