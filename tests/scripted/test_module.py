@@ -267,7 +267,7 @@ def test_a_retired_root_gets_through(repo, ca):
     clients = {"vpnAuthenticationTypes": ["Certificate"], "vpnClientRootCertificates": [trusted]}
     proof = json.dumps({"name": "vpn", "vpnClientConfiguration": clients})
     old = repo.write("old.pem", root["attributes"]["cert_pem"])
-    repo.cl("retire", old, "--proof", "-", "--yes", stdin=proof)
+    repo.cl("retire", old, "--proof", "-", "--yes", "--allow-mass-revoke", stdin=proof)
     vpn.apply(status=1).says(*STALE)
     vpn.tfvars()
     vpn.set(users={})
@@ -370,6 +370,7 @@ def test_a_second_thumbprint_goes_on_and_comes_off_with_the_first(repo):
     vpn = StandIn(repo)
 
     def give(twins, **more):
+        (repo / TFVARS).unlink(missing_ok=True)
         vpn.tfvars()
         value = json.loads((repo / TFVARS).read_text())["certledger"] | more
         for number, twin in twins.items():
@@ -382,6 +383,7 @@ def test_a_second_thumbprint_goes_on_and_comes_off_with_the_first(repo):
     give({1: 0xA, 2: 0xB})
     vpn.apply()
     assert vpn.listed() == {sha1(number) for number in (1, 2, 0xA, 0xB)}
+    (repo / TFVARS).unlink()
     repo.cl("prune", "--yes")
     give({1: 0xB})
     vpn.run("plan", status=1).says("neither pruned nor retired")
@@ -488,11 +490,11 @@ def test_no_pattern_shows_in_a_diff_or_a_refusal(repo, tool):
 @pytest.mark.slow_terraform
 def test_few_or_expired_certificates_are_no_mass(repo, ca):
     expired = {f"expired-{n}": ca.issue(f"expired-{n}", days=-1) for n in range(5)}
-    repo.cl("sync", "-", "--yes", stdin=raw_state(expired))
+    repo.cl("sync", "-", "--yes", stdin=raw_state(expired, lineage=""))
     vpn = StandIn(repo, "abcd")
     vpn.apply()
     assert len(vpn.listed()) == 5
-    vpn.sync("--allow-mass-revoke", "--allow-foreign-state")
+    vpn.sync("--allow-mass-revoke")
     vpn.set(users={"a": 1})
     vpn.run("plan")
 

@@ -222,6 +222,7 @@ class Walk:
         """Follows the hint of each refusal that the story so far accounts for."""
         words = ["apply", "--yes", "--commit", "--terraform", TOOL, "--", *replacing(new_keys)]
         for _ in range(6):
+            who.fetched = set(self.pushed)
             who.place.write("terraform.tfvars.json", json.dumps({"users": who.users, "due": due}))
             result = self.gateway.run(who.place, *words)
             if result.status == 0:
@@ -261,6 +262,8 @@ class Walk:
         print(f"  {who.place.path.name}: revoke {name} for {reason}", "now" * now)
         time.sleep(1)  # Within one second, nothing shows whether the last certificate came first.
         words = ["revoke", name, "--yes"] + ["--reason", reason] * bool(reason)
+        if now:
+            who.fetched = set(self.pushed)
         result = self.gateway.run(who.place, *words, *["--now", "--terraform", TOOL] * now)
         assert result.status == 0, result.text
         who.place.commit()
