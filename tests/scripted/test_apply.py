@@ -151,6 +151,7 @@ def test_an_old_checkout_is_stopped_before_it_signs(repo, azure):
 
     # The colleague's commit never arrives.
     place.git("reset", "-q", "--hard", old)
+    place.git("reflog", "expire", "--expire=now", "--all")
     team.set(users={"a": 1, "b": 1})
     place.refuses(1, "apply", "--yes").says("old-checkout", f"{first['a']} of a", "git pull")
     assert team.held() == first
