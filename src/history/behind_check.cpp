@@ -128,7 +128,8 @@ std::vector<Replay> recent_replays(const std::vector<ReflogEntry>& log) {
 std::vector<Replay> force_pushes(const Repository& repository) {
   const auto main = repository.remote_default_branch();
   std::vector<Replay> replays;
-  for (const auto& tip : main ? git::former_tips(repository, main->name) : ObjectIds()) {
+  if (!main) return replays;
+  for (const auto& tip : git::former_tips(repository, main->name)) {
     if (tip != main->commit && repository.find(tip.hex()) &&
         !repository.commits_beyond({tip}, main->commit).empty())
       replays.push_back({"force push", tip, main->commit});
