@@ -132,6 +132,11 @@ Error unknown_command(const std::string& typed, const std::vector<Command>& all)
                                     : "did you mean " + join(near, ", ") + "?");
 }
 
+std::optional<Detail> help_asked_for(const Arguments& args) {
+  if (args.options.contains("--help")) return Detail::complete;
+  return args.options.contains("-h") ? std::optional(Detail::brief) : std::nullopt;
+}
+
 }  // namespace
 
 Invocation parse_arguments(const Strings& words, const std::vector<Command>& all,
@@ -167,16 +172,14 @@ Invocation parse_arguments(const Strings& words, const std::vector<Command>& all
     args.operands.erase(args.operands.begin());
     if (word == "help") {
       args.options[help.name];
-    } else {
-      name += (name.empty() ? "" : " ") + word;
+      continue;
     }
+    if (!name.empty()) name += " ";
+    name += word;
   }
   if (args.options.contains(version.name)) return {.answer = "certledger " CERTLEDGER_VERSION "\n"};
-  const auto wants_help = [&]() -> std::optional<Detail> {
-    if (args.options.contains(help.name)) return Detail::complete;
-    return args.options.contains(brief.name) ? std::optional(Detail::brief) : std::nullopt;
-  };
-  if (const auto detail = wants_help()) {
+
+  if (const auto detail = help_asked_for(args)) {
     if (is_group()) return {.answer = overview(all, name, *detail)};
     if (name == "codes") return {.answer = codes_help()};
   }
@@ -193,7 +196,7 @@ Invocation parse_arguments(const Strings& words, const std::vector<Command>& all
     help_hint = "Terraform's own options go after --; " + help_hint;
   }
   take(false, help_hint);
-  if (const auto detail = wants_help()) return {.answer = help_for(*command, *detail)};
+  if (const auto detail = help_asked_for(args)) return {.answer = help_for(*command, *detail)};
 
   auto& format = invocation.shared.format;
   store(shared.back(), args);

@@ -98,8 +98,8 @@ Strings lines_about(const AtGateway& at, const access::GateOptions& rules) {
         fmt::format("  It may take until {} to have that in force. Run `certledger enforce` "
                     "again then, to end any session that was opened meanwhile.",
                     end->text()));
-  if (sighting.gateway && sighting.gateway->expires)
-    lines.push_back("  Its CRL expires on " + sighting.gateway->expires->date() + ".");
+  if (const auto expires = sighting.gateway ? sighting.gateway->expires : std::nullopt)
+    lines.push_back("  Its CRL expires on " + expires->date() + ".");
   if (!sighting.left_to_do.empty()) lines.push_back("  " + sighting.left_to_do);
   return lines;
 }

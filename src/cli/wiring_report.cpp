@@ -37,7 +37,7 @@ void tell_what_was_written(const deploy::AdoptResult& result, Console& console) 
 
 // `apply --commit` commits the ledger and the list, and nothing else.
 std::string next_command(const deploy::AdoptResult& result, bool commits) {
-  const std::string apply =
+  std::string apply =
       result.crls || result.has_gateways ? "certledger apply" : "certledger apply --no-gateway";
   if (!sys::exists(checkout::directories_up_from(sys::current_directory()).back() / ".git"))
     return apply;

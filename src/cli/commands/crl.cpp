@@ -50,6 +50,19 @@ void deliver_crl(const deploy::CrlResult& crl, const std::string& path, Context&
   if (context.wrote(path)) context.console.say(fmt::format("Wrote {}: {}", path, summary));
 }
 
+void note_issuers_left_out(const ledger::Inventory& inventory, const crypto::Crls& crls,
+                           Console& console) {
+  for (const auto& use : gateway::issuers_in(inventory)) {
+    const auto is_its = [&](const crypto::Crl& crl) {
+      return gateway::is_same_issuer(gateway::issuer_of(crl), use.issuer);
+    };
+    if (!use.revoked.empty() && std::ranges::none_of(crls, is_its))
+      console.note(fmt::format("left out {} of the CA {}, which needs a CRL of its own",
+                               counted(use.revoked.size(), "revoked certificate"),
+                               use.issuer.name));
+  }
+}
+
 Status run_crl(const CrlRequest& request, Context& context) {
   auto& deployment = context.deployment;
   refuse_idle_emit_options(request.emit, context);
@@ -104,15 +117,7 @@ Status run_crl(const CrlRequest& request, Context& context) {
   } else if (output) {
     const auto made = deploy::make_crl(inventory, keys, *output);
     deliver_crl(made, *output, context);
-    for (const auto& use : gateway::issuers_in(inventory)) {
-      const auto is_its = [&](const crypto::Crl& crl) {
-        return gateway::is_same_issuer(gateway::issuer_of(crl), use.issuer);
-      };
-      if (!use.revoked.empty() && std::ranges::none_of(made.crls, is_its))
-        console.note(fmt::format("left out {} of the CA {}, which needs a CRL of its own",
-                                 counted(use.revoked.size(), "revoked certificate"),
-                                 use.issuer.name));
-    }
+    note_issuers_left_out(inventory, made.crls, console);
   }
   source.require_no_doubts();
   return Status::fine;
