@@ -40,6 +40,7 @@ std::optional<Path> ignore_secrets(const Path& directory) {
   const auto path = directory / ".gitignore";
   auto text = sys::read_file_if_exists(path, limits::input_bytes).value_or("");
   const auto before = text;
+  const bool has_git = !git::git_settings(directory).empty();
   const auto ignore = [&](const std::string& pattern) {
     if (std::ranges::count(split(text, '\n'), pattern, trim) > 0) return;
     if (text == before) ledger::append_text(text, "# These hold private keys.\n");
@@ -53,10 +54,11 @@ std::optional<Path> ignore_secrets(const Path& directory) {
     for (const auto& [example, pattern] : {std::pair{"terraform.tfstate", "*.tfstate"},
                                            {"terraform.tfstate.backup", "*.tfstate.*"},
                                            {".terraform/environment", ".terraform/"}}) {
-      if (!git::is_ignored(*repository, path_in(*repository, directory / example))) ignore(pattern);
+      if (!has_git || !git::is_ignored(*repository, path_in(*repository, directory / example)))
+        ignore(pattern);
     }
   }
-  for (const auto& name : git::untracked_files(*repository)) {
+  for (const auto& name : has_git ? git::untracked_files(*repository) : Strings()) {
     const auto file = repository->work_tree() / name;
     const auto within = sys::path_within(directory, file);
     if (!within || !holds_secret(file)) continue;
