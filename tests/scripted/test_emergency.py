@@ -81,7 +81,8 @@ def test_an_apply_loses_no_revocation_that_someone_else_makes_meanwhile(team, az
     place.cl("plan", "--out", "plan.bin")
     colleague = place.clone("colleague")
     shutil.copytree(place / ".terraform", colleague / ".terraform", symlinks=True)
-    colleague.cl("revoke", held["b"], "--now", "--yes", "--gateway-id", azure.gateway()["id"])
+    words = ["revoke", held["b"], "--now", "--yes", "--gateway-id", azure.gateway()["id"]]
+    colleague.cl(*words, status=3).finds("state-unseen")
     place.refuses(1, "apply", "plan.bin", "--yes").says("stale-plan", held["b"][:8])
     assert azure.revoked() == [held["b"]]
 
