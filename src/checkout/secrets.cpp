@@ -40,7 +40,7 @@ std::optional<Path> ignore_secrets(const Path& directory) {
   const auto path = directory / ".gitignore";
   auto text = sys::read_file_if_exists(path, limits::input_bytes).value_or("");
   const auto before = text;
-  const bool has_git = !git::git_settings(directory).empty();
+  const bool has_git = git::git_settings(directory).contains("core.repositoryformatversion");
   const auto ignore = [&](const std::string& pattern) {
     if (std::ranges::count(split(text, '\n'), pattern, trim) > 0) return;
     if (text == before) ledger::append_text(text, "# These hold private keys.\n");
