@@ -88,12 +88,14 @@ Revocation sign_revocation(const RevokeRequest& request, const terraform::Snapsh
 // A new certificate on the stolen key would let the thief in again.
 void tell_how_to_rekey(const Revocation& done, const terraform::Snapshot* state, Context& context) {
   const auto& settings = *context.deployment.ledger.settings;
+  const auto& ledger = context.ledger().verified();
+  const auto after = access::preview(ledger.judgement().valid, done.change, ledger.now);
   std::string replacements;
+
   bool is_terraforms = false;
   for (const auto& statement : done.change.statements) {
     const auto* revoke = std::get_if<ledger::Revoke>(&statement);
-    const auto* record =
-        revoke != nullptr ? context.ledger().inventory().find(revoke->sha1) : nullptr;
+    const auto* record = revoke != nullptr ? after.find(revoke->sha1) : nullptr;
     if (record == nullptr) continue;
     is_terraforms = is_terraforms || !record->cert.from.empty();
     const auto address = state != nullptr ? terraform::key_address(*state, record->cert.spki) : "";
