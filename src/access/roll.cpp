@@ -44,11 +44,13 @@ Time worked_until(const Out& out, bool is_listed, const Refusing& refusing) {
     return end_of_time;
   const auto& record = *out.record;
   const auto evidence = evidence_of(record);
-  auto since = evidence.at(refusing.gateway_id).refused;
-  // Without evidence, only the holder of a renewed certificate gets the benefit of the doubt.
+  const auto here = evidence.at(refusing.gateway_id);
+  const auto& since = here.refused;
+  // Without evidence, only the holder of a renewed certificate gets the benefit of the doubt, and
+  // not where an update has failed.
   const bool is_renewed = record.revocation && record.revocation->reason == Reason::superseded;
-  const bool is_doubtful =
-      record.is_compromised() || (evidence.rollout != Rollout::unknown && !is_renewed);
+  const bool is_doubtful = record.is_compromised() || here.failed || refusing.had_failed ||
+                           (evidence.rollout != Rollout::unknown && !is_renewed);
   if (!since && is_doubtful && is_listed) return end_of_time;
   return {since.value_or(record.revoked_at).seconds + refusing.gateway->delay_seconds};
 }

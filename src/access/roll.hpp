@@ -38,6 +38,7 @@ struct Refusing {
   std::string gateway_id;
   const gateway::Gateway* gateway = nullptr;
   const std::set<Thumbprint>& just_listed;  // It accepted these until this run.
+  bool had_failed = false;  // This run found it with a list that may not have been in force.
   Time now;
 };
 

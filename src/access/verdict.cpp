@@ -24,7 +24,7 @@ gateway::Authorities authorities_of(const gateway::Gateway& gateway,
 }
 
 Refusing refusing_of(const Sighting& sighting) {
-  return {sighting.id, sighting.gateway.get(), sighting.added, sighting.at};
+  return {sighting.id, sighting.gateway.get(), sighting.added, sighting.had_failed, sighting.at};
 }
 
 // Judges one gateway that was read.

@@ -26,6 +26,7 @@ struct Sighting {
   bool written = false;
   std::set<Thumbprint> added;  // What its list lacked before this run.
   bool write_failed = false;
+  bool had_failed = false;  // It was read after an update that failed.
 
   std::optional<gateway::Sessions> open;  // Those that are left. Nothing if they were not seen.
   gateway::Sessions ended;

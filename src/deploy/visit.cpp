@@ -79,6 +79,7 @@ Sighting Visit::at(const FoundGateway& found, Sighting earlier) const {
   seen.left_to_do = live.left_to_do();
   try {
     seen.gateway = live.read();
+    seen.had_failed = seen.had_failed || seen.gateway->health == gateway::Health::failed;
   } catch (const Error& error) {
     seen.gateway = nullptr;
     seen.write_failed = seen.write_failed || (reach == Reach::write && found.may_write);

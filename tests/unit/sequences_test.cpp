@@ -114,6 +114,22 @@ TEST_CASE("a new key ends the old key's session once, and spares the new one's")
   CHECK(office.appliances[0].open.size() == 5);
 }
 
+TEST_CASE("an old key that connects after a failed update is cut off when that is mended") {
+  for (const bool is_recorded : {true, false}) {
+    CAPTURE(is_recorded);
+    BusyOffice office;
+    const auto old = office.certificate_of("ben");
+    office.mine.set_user("ben", 2);
+    office.failing = {"update east"};
+    if (!is_recorded) office.failing.insert("record");
+    CHECK(office.mine.run_apply().status == Status::check_failed);
+    office.failing.clear();
+    REQUIRE(office.connect(old, office.appliances[0]));
+    CHECK(office.mine.run_enforce().status == Status::fine);
+    CHECK(office.is_out(old));
+  }
+}
+
 TEST_CASE("a team that cannot look at sessions says so, and needs no login for an apply") {
   BusyOffice office;
   office.failing = {"read east", "read west"};

@@ -23,8 +23,11 @@ class Walk {
     auto& clone = one_in(2) ? office_.mine : office_.theirs;
     auto& other = &clone == &office_.mine ? office_.theirs : office_.mine;
     if (one_in(2)) clone.pull();
-    for (int i = 0; i < 2; ++i)
-      office_.connect(pick(office_.issued), office_.appliances.at(below(2)));
+    for (int i = 0; i < 2; ++i) {
+      // Compilers differ in the order of arguments, and a seed must be one walk for all.
+      auto& appliance = office_.appliances.at(below(2));
+      office_.connect(pick(office_.issued), appliance);
+    }
     office_.failing.clear();
     if (one_in(3)) office_.failing = {breakable.at(below(breakable.size()))};
 
