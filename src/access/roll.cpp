@@ -6,28 +6,13 @@
 #include "access/evidence.hpp"
 #include "access/leavers.hpp"
 #include "base/unicode.hpp"
+#include "crypto/subject.hpp"
 #include "ledger/lookup.hpp"
 
 namespace certledger::access {
 namespace {
 
 constexpr Time end_of_time{std::numeric_limits<std::int64_t>::max()};
-
-// The ledger has the subject as RFC 2253 spells it, with its most specific part first.
-std::string common_name_in_subject(std::string_view subject) {
-  std::string part;
-  for (std::size_t at = 0; at < subject.size(); ++at) {
-    if (subject[at] == ',' || subject[at] == '+') {
-      if (part.starts_with("CN=")) break;
-      part.clear();
-      continue;
-    }
-    // A byte in hex keeps its backslash, which is how the ledger spells it in a name too.
-    if (subject[at] == '\\' && at + 1 < subject.size() && !is_alphanumeric(subject[at + 1])) ++at;
-    part += subject[at];
-  }
-  return part.starts_with("CN=") ? part.substr(3) : "";
-}
 
 std::optional<Out::Why> why_on_the_roll(const AssessedCertificate& each, bool returned, Time now) {
   if (each.is_shut_out()) return Out::Why::revoked;
@@ -71,8 +56,9 @@ Roll::Roll(const Assessment& state) {
   const auto returned = returned_leavers(state);
   for (const auto& each : state.certificates) {
     if (!each.is_known()) continue;
-    Named named{each.copy != nullptr ? each.copy->certificate.common_name
-                                     : common_name_in_subject(each.record->cert.subject)};
+    Named named{each.copy != nullptr
+                    ? each.copy->certificate.common_name
+                    : crypto::common_name_in(each.record->cert.subject).value_or("")};
     if (const auto why = why_on_the_roll(each, std::ranges::count(returned, &each) > 0, now)) {
       named.out = out_.size();
       out_.push_back({state.clients.identity_of(each.thumbprint), each.name, *why, each.record,

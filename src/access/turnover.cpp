@@ -5,8 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "importers/list.hpp"
-
+#include "crypto/subject.hpp"
 #include "ledger/lookup.hpp"
 
 namespace certledger::access {
@@ -64,8 +63,8 @@ std::string holder_of(const Record& record) {
     return add.external && add.cert.subject.empty();
   };
   if (record.is_active() || std::ranges::none_of(record.adds, is_bare)) return record.name;
-  const auto name = importers::common_name_in(record.cert.subject);
-  return name.empty() || name == record.cert.subject ? record.name : name;
+  const auto name = crypto::common_name_in(record.cert.subject).value_or("");
+  return name.empty() ? record.name : name;
 }
 
 std::string_view name_of(Turn turn) {

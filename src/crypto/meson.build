@@ -10,6 +10,7 @@ crypto_lib = static_library(
   'reason.cpp',
   'ssh_key.cpp',
   'sshsig.cpp',
+  'subject.cpp',
   'twin.cpp',
   dependencies: [base_dep, libcrypto],
 )

@@ -9,11 +9,17 @@
 #include "base/unicode.hpp"
 #include "crypto/fingerprint.hpp"
 #include "crypto/reader.hpp"
+#include "crypto/subject.hpp"
 #include "importers/dates.hpp"
 #include "importers/status.hpp"
 
 namespace certledger::importers {
 namespace {
+
+// A subject's common name. Any other text stays as it is.
+std::string common_name_or_all(const std::string& cell) {
+  return crypto::common_name_in(cell).value_or(cell);
+}
 
 // PowerShell ends a value so when its column is too narrow.
 void refuse_shortened(std::string_view what, std::string_view text) {
@@ -129,9 +135,9 @@ class RowReader {
 
   [[nodiscard]] std::string name(const CsvRow& row, const Row& so_far) const {
     auto found = text(row, Field::name);
-    if (!headed_) found = common_name_in(found);
+    if (!headed_) found = common_name_or_all(found);
     if (found.empty() && so_far.certificate) found = so_far.certificate->common_name;
-    if (found.empty()) found = common_name_in(text(row, Field::subject));
+    if (found.empty()) found = common_name_or_all(text(row, Field::subject));
     refuse_shortened("name", found);
     // A missing name is no reason to lose a revocation, or the rows around it.
     return found.empty() ? so_far.addition.sha1.brief() : found;
@@ -266,29 +272,6 @@ class ReaderChoice {
 };
 
 }  // namespace
-
-std::string common_name_in(std::string_view subject) {
-  const char separator = subject.starts_with('/') ? '/' : ',';
-  std::string part;
-  bool quoted = false;
-  for (std::size_t at = 0; at <= subject.size(); ++at) {
-    if (at == subject.size() || (subject[at] == separator && !quoted)) {
-      const auto equals = part.find('=');
-      if (equals != std::string::npos && upper(trim(part.substr(0, equals))) == "CN")
-        return std::string(trim(std::string_view(part).substr(equals + 1)));
-      part.clear();
-    } else if (subject[at] == '"' && !(quoted && subject.substr(at).starts_with("\"\""))) {
-      quoted = !quoted;
-    } else {
-      // Windows doubles a quote, and RFC 4514 puts a backslash before a mark.
-      const bool escapes = subject[at] == '"' || (subject[at] == '\\' && at + 1 < subject.size() &&
-                                                  !is_alphanumeric(subject[at + 1]));
-      if (escapes) ++at;
-      part += subject[at];
-    }
-  }
-  return std::string(subject);
-}
 
 Records read_list(const Table& table, const ListOptions& options) {
   if (table.rows.empty()) {

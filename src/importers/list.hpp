@@ -15,7 +15,4 @@ struct ListOptions {
 
 Records read_list(const Table& table, const ListOptions& options);
 
-// The common name in "CN=ana, O=Example" or "/O=Example/CN=ana". Any other text stays as it is.
-std::string common_name_in(std::string_view subject);
-
 }  // namespace certledger::importers

@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "crypto/digest.hpp"
 #include "crypto/reader.hpp"
+#include "crypto/subject.hpp"
 
 namespace certledger::terraform {
 namespace {
@@ -146,11 +147,12 @@ Issuance issuance_of(const ResourceChange& change) {
       !change.requested && (is_due("ready_for_renewal") || is_due("renew_pending"));
   const auto in_key_vault =
       change.after["certificate_policy"].first()["x509_certificate_properties"].first();
-  for (const auto name :
-       {change.after["common_name"].text(), change.after["subject"].first()["common_name"].text(),
-        common_name_in(in_key_vault["subject"].text())}) {
+  for (const auto name : {change.after["common_name"].text(),
+                          change.after["subject"].first()["common_name"].text()}) {
     if (!name.empty()) issuance.common_name = name;
   }
+  issuance.common_name =
+      crypto::common_name_in(in_key_vault["subject"].text()).value_or(issuance.common_name);
   for (const auto& [name, value] : change.after.fields()) {
     if (!contains(value.text(), "CERTIFICATE REQUEST-----")) continue;
     try {

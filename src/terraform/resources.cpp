@@ -135,13 +135,6 @@ std::string without_keys(std::string_view address) {
   return bare;
 }
 
-std::string_view common_name_in(std::string_view subject) {
-  for (const auto part : split(subject, ',')) {
-    if (trim(part).starts_with("CN=")) return trim(part).substr(3);
-  }
-  return {};
-}
-
 std::string type_in(std::string_view address) {
   const auto bare = without_keys(address);
   const auto parts = split(bare, '.');

@@ -45,7 +45,4 @@ Configuration configured_resources(Node configuration);
 std::string without_keys(std::string_view address);
 std::string type_in(std::string_view address);
 
-// "O=Team, CN=alice" gives alice.
-std::string_view common_name_in(std::string_view subject);
-
 }  // namespace certledger::terraform

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "crypto/subject.hpp"
 #include "importers/gateways.hpp"
 
 namespace certledger::test {
@@ -182,11 +183,14 @@ TEST_CASE("tables with a row of dashes") {
 }
 
 TEST_CASE("the common name in a subject") {
-  CHECK(importers::common_name_in("O=Example, CN=\"Lee, \"\"Ann\"\"\", C=NZ") == "Lee, \"Ann\"");
-  CHECK(importers::common_name_in("CN=Lee\\, Ann,O=Example") == "Lee, Ann");
-  CHECK(importers::common_name_in("/O=Example/CN=ana/emailAddress=a@example.test") == "ana");
-  CHECK(importers::common_name_in("C = NZ, CN = ana") == "ana");
-  CHECK(importers::common_name_in("O=\"CN=not\"") == "O=\"CN=not\"");
+  CHECK(crypto::common_name_in("O=Example, CN=\"Lee, \"\"Ann\"\"\", C=NZ") == "Lee, \"Ann\"");
+  CHECK(crypto::common_name_in("CN=Lee\\, Ann,O=Example") == "Lee, Ann");
+  CHECK(crypto::common_name_in("/O=Example/CN=ana/emailAddress=a@example.test") == "ana");
+  CHECK(crypto::common_name_in("C = NZ, CN = ana") == "ana");
+  CHECK(crypto::common_name_in("UID=7+CN=ana+OU=Ops,O=Example") == "ana");
+  CHECK(crypto::common_name_in("CN=ana+vpn@example.test") == "ana+vpn@example.test");
+  CHECK(crypto::common_name_in("CN=bob\\0A") == "bob\\0A");
+  CHECK_FALSE(crypto::common_name_in("O=\"CN=not\"").has_value());
 }
 
 TEST_CASE("the whole of Export-Csv, and Format-List") {
