@@ -2,6 +2,7 @@
 // says whether it is refused and whether it is disconnected. No command decides that for itself.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -29,6 +30,8 @@ struct Sighting {
   bool had_failed = false;  // It was read after an update that failed.
 
   std::optional<gateway::Sessions> open;  // Those that are left. Nothing if they were not seen.
+  // Who was out when they were last looked at, and whether each was refused by then.
+  std::optional<std::map<Thumbprint, bool>> looked_for;
   gateway::Sessions ended;
   std::string why_no_sessions;  // If nobody meant to look at them: a reason, which excuses that.
   std::string left_to_do;       // For a file, whose server cannot be seen.

@@ -220,6 +220,7 @@ Status tell_rehearsal(const deploy::Outcome& outcome, Report report, Context& co
     if (lacking.empty()) console.say("There is nothing to add to " + sighting.name + ".");
     gateways.push(gateway_as_json(at, lacking, ending));
   }
+  total.add(as_warnings(outcome.standing->known.unseen));
   if (outcome.verdict.gateways.empty()) total = outcome.verdict;
   console.show(total.findings);
   console.note("dry run: nothing was written");

@@ -32,13 +32,7 @@ class Application {
     if (!result_.signed_entries.empty()) ledger_.share();
     const auto signed_before = result_.signed_entries.size();
     TerraformsPart part{true, plan_.newly_listed};
-    if (needs_apply) {
-      if (!request_.plan.no_gateway) attempt([&] { enforcer_.deliver_crls(plan_.read.snapshot); });
-      site_.announce("applying with " + terraform_.program());
-      part.succeeded = result_.applied =
-          attempt([&] { terraform_.apply(plan_.read, part.failed); });
-      attempt([&] { record_state(); });
-    }
+    if (needs_apply) run_terraform(part);
     attempt([&] { enforce(part); });
     if (failures_.status == Status::fine && result_.outcome.verdict.status == Status::fine)
       attempt([&] { offer_retirement(); });
@@ -78,14 +72,13 @@ class Application {
   }
 
   void review() {
-    if (auto failed = ledger_.fetch(); !failed.empty())
-      throw Error(Status::cannot_check, std::move(failed));
-    const auto warnings = throw_if_errors(ledger_.check_current(!request_.plan.allow_behind));
     if (keeps_a_list()) root_.write_list({}, {}, true);
     shown_ = ledger_.entries().size();
-    plan_ = plan(request_.plan, site_, terraform_, root_, request_.attendance,
+    auto request = request_.plan;
+    request.is_for_apply = true;
+    plan_ = plan(request, site_, terraform_, root_, request_.attendance,
                  [&] { return is_admin_present(); });
-    append(plan_.findings, warnings);
+
     observer_.review(plan_);
   }
 
@@ -144,8 +137,23 @@ class Application {
     }
   }
 
+  void run_terraform(TerraformsPart& part) {
+    if (!request_.plan.no_gateway) {
+      attempt([&] { enforcer_.deliver_crls(plan_.read.snapshot); });
+      attempt([&] { enforcer_.look_early(plan_.read.snapshot); });
+    }
+    site_.announce("applying with " + terraform_.program());
+    part.succeeded = result_.applied = attempt([&] { terraform_.apply(plan_.read, part.failed); });
+    attempt([&] { record_state(); });
+  }
+
   void record_state() {
-    state_ = terraform_.pull_state();
+    {
+      // The gateways are looked at next, and that wants all that was pushed during the apply.
+      enforcer_.has_fetched = true;
+      const auto fetching = site_.start([&] { ledger_.fetch(); });
+      state_ = terraform_.pull_state();
+    }
     if (!state_ && !result_.applied) return;
     if (!state_) {
       throw cannot_check("the apply succeeded, but `state pull` shows no state to record",

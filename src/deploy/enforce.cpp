@@ -46,6 +46,12 @@ void take_terraforms_word(const FoundGateway& found, const Standing& standing, c
   seen.status = Status::fine;
 }
 
+bool delivers(const terraform::Snapshot& plan, gateway::Delivery how) {
+  return std::ranges::any_of(plan.gateways, [&](const auto& each) {
+    return each.second.before && each.second.before->delivery == how;
+  });
+}
+
 Sighting left_by(const TerraformsPart& terraform, const std::string& address) {
   Sighting seen;
   if (const auto found = terraform.written.find(address); found != terraform.written.end()) {
@@ -134,18 +140,23 @@ Outcome judge_file(const Site& site, terraform::Snapshot shown) {
 }
 
 // Returns whether anything was written.
-bool Enforcer::visit_all(const Standing& standing, const Choice& reach_for, bool has_news,
+bool Enforcer::visit_all(const Standing& standing, const Choice& reach_for,
                          const TerraformsPart& terraform) {
   const auto& inventory = standing.known.inventory;
   const auto found = site_.gateways.find(standing.snapshot(), inventory);
   std::atomic wrote = false;
   const auto visit = [&](const FoundGateway& each, Sighting seen) {
+    if (const auto early = early_.find(each.live->id());
+        early != early_.end() && early->second.done.valid()) {
+      early->second.done.get();
+      if (early->second.seen && !seen.write_failed) seen = std::move(*early->second.seen);
+    }
     const auto reach = reach_for(each, seen);
     if (!reach) return seen;
     const bool was_written = std::exchange(seen.written, false);
-    seen = Visit{site_,  inventory,        *standing.roll, standing.authorities,
-                 *reach, checks_readiness, has_news}
-               .at(each, std::move(seen));
+    seen =
+        Visit{site_, inventory, *standing.roll, standing.authorities, *reach, checks_readiness}.at(
+            each, std::move(seen));
     if (seen.written) wrote = true;
     seen.written = seen.written || was_written;
     take_terraforms_word(each, standing, site_, terraform, seen);
@@ -201,26 +212,44 @@ ledger::Entries Enforcer::record_evidence(const access::Verdict& verdict) {
 Outcome Enforcer::look(SeenState state) {
   if (!has_fetched) site_.ledger.fetch();
   auto standing = std::make_shared<const Standing>(site_, std::move(state), needs_clients);
-  visit_all(*standing, [](const FoundGateway&, Sighting&) { return Reach::look; }, true, {});
+  visit_all(*standing, [](const FoundGateway&, Sighting&) { return Reach::look; }, {});
   return conclude(std::move(standing), false);
 }
 
 void Enforcer::deliver_crls(const terraform::Snapshot& plan) {
-  if (std::ranges::none_of(plan.gateways, [](const auto& each) {
-        return each.second.before && each.second.before->delivery == gateway::Delivery::certledger;
-      }))
-    return;
+  if (!delivers(plan, gateway::Delivery::certledger)) return;
   const auto reach_for = [&](const FoundGateway& each, Sighting&) {
     const bool is_terraforms = each.in_state || plan.crl.carriers.contains(each.address);
     return is_terraforms ? std::nullopt : std::optional(Reach::write);
   };
-  visit_all(Standing(site_, {plan}, false), reach_for, true, {});
+  visit_all(Standing(site_, {plan}, false), reach_for, {});
   // Whatever failed is tried again after the apply.
   for (auto& each : sightings_) {
+    each.looked_for.reset();
     if (each.status == Status::fine) continue;
     each.findings.clear();
     each.status = Status::fine;
     each.write_failed = false;
+  }
+}
+
+void Enforcer::look_early(const terraform::Snapshot& plan) {
+  if (!delivers(plan, gateway::Delivery::list_variable)) return;
+  const auto standing = std::make_shared<const Standing>(site_, SeenState{plan}, false);
+  for (auto& found : site_.gateways.find(standing->snapshot(), standing->known.inventory)) {
+    if (!found.in_state) continue;
+    // Azure may turn Terraform's write away while it lists the sessions.
+    const auto reach = plan.gateways.at(found.address).written ? Reach::read : Reach::look;
+    const auto id = found.live->id();
+    const auto [place, is_new] = early_.try_emplace(id, EarlyLook{standing, std::move(found)});
+    if (!is_new) continue;
+    place->second.done = site_.start([this, reach, &early = place->second] {
+      const auto& then = *early.standing;
+      auto seen = Visit{site_, then.known.inventory, *then.roll, then.authorities, reach}.at(
+          early.found, {});
+      if (seen.open && access::sessions_to_end(*then.roll, seen).empty())
+        early.seen = std::move(seen);
+    });
   }
 }
 
@@ -238,10 +267,8 @@ Outcome Enforcer::enforce(const SeenState& state, const std::optional<Terraforms
   bool wrote = true;
   for (int round = 0; wrote && round < most_rounds; ++round) {
     if (!std::exchange(has_fetched, false)) site_.ledger.fetch();
-    auto next = std::make_shared<const Standing>(site_, state, needs_clients);
-    const bool has_news = !standing || next->roll->out().size() != standing->roll->out().size();
-    standing = std::move(next);
-    wrote = visit_all(*standing, reach_for, has_news, part);
+    standing = std::make_shared<const Standing>(site_, state, needs_clients);
+    wrote = visit_all(*standing, reach_for, part);
   }
   auto outcome = conclude(std::move(standing), terraform.has_value());
   if (wrote) {

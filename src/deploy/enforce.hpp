@@ -2,6 +2,7 @@
 // `apply`, `enforce`, `revoke --now` and `check` all end here.
 #pragma once
 
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -58,6 +59,9 @@ class Enforcer {
   Outcome look(SeenState state);
   // Writes the CRLs that Terraform has no part in, so that they need not wait for an apply.
   void deliver_crls(const terraform::Snapshot& plan);
+  // Starts to log in, and to list the sessions of each gateway that this plan does not write, so
+  // that `enforce` need not wait for either after Terraform. It changes nothing.
+  void look_early(const terraform::Snapshot& plan);
   // Writes, looks again, and records the evidence.
   Outcome enforce(const SeenState& state, const std::optional<TerraformsPart>& terraform = {});
 
@@ -68,13 +72,20 @@ class Enforcer {
 
  private:
   using Choice = std::function<std::optional<Reach>(const FoundGateway&, access::Sighting& so_far)>;
-  bool visit_all(const Standing& standing, const Choice& reach_for, bool has_news,
+  bool visit_all(const Standing& standing, const Choice& reach_for,
                  const TerraformsPart& terraform);
   Outcome conclude(std::shared_ptr<const Standing> standing, bool may_have_none);
   ledger::Entries record_evidence(const access::Verdict& verdict);
 
   const Site& site_;
   access::Sightings sightings_;
+  struct EarlyLook {
+    std::shared_ptr<const Standing> standing;
+    FoundGateway found;
+    std::optional<access::Sighting> seen;  // Only if it left nothing to do.
+    std::future<void> done;
+  };
+  std::map<std::string, EarlyLook> early_;  // By the gateway's id.
 };
 
 }  // namespace certledger::deploy

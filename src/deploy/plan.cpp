@@ -67,7 +67,7 @@ class Planner {
         root_(root),
         list_(root.list()),
         attendance_(attendance),
-        elsewhere_(site.ledger.revocations()),
+
         entries_(site.ledger.entries()),
         rules_(plan_.rules = site.deployment.rules_at(site.ledger.now())) {
     using Kind = access::Workflow::Kind;
@@ -83,7 +83,7 @@ class Planner {
 
   JudgedPlan run(const std::function<bool()>& may_shorten) && {
     if (request_.saved_plan) {
-      plan_.text = terraform_.load_plan(*request_.saved_plan);
+      run_terraform([&] { return terraform_.load_plan(*request_.saved_plan); });
     } else {
       make_first_plan();
     }
@@ -100,6 +100,7 @@ class Planner {
     append(plan_.findings, request_.nightly ? doubts : as_warnings(doubts));
     append(plan_.findings, plan_.read.warnings);
     append(plan_.findings, extra_.findings);
+    append(plan_.findings, of_checkout_);
     return std::move(plan_);
   }
 
@@ -131,6 +132,34 @@ class Planner {
                                 .unlist = request_.unlisted});
   }
 
+  // A branch under review is often behind, or cannot fetch. It is an apply that must not be.
+  void catch_up() {
+    auto& ledger = site_.ledger;
+    auto unfetched = ledger.fetch();
+    if (!unfetched.empty() && (request_.is_for_apply || request_.nightly))
+      throw Error(Status::cannot_check, std::move(unfetched));
+    of_checkout_ = as_warnings(unfetched);
+    if (request_.is_for_apply || !request_.allow_behind)
+      append(of_checkout_, throw_if_errors(ledger.check_current(request_.is_for_apply &&
+                                                                !request_.allow_behind)));
+    elsewhere_ = ledger.revocations();
+  }
+
+  // The first plan needs nothing from the remote, so the fetch runs beside it. If both fail, being
+  // behind may be why Terraform did, and that is what is said.
+  void run_terraform(const std::function<std::string()>& make_plan) {
+    auto catching_up = site_.start([&] {
+      if (!std::exchange(has_caught_up_, true)) catch_up();
+    });
+    try {
+      plan_.text = make_plan();
+    } catch (const Error&) {
+      catching_up.get();
+      throw;
+    }
+    catching_up.get();
+  }
+
   void plan_with(const ledger::Inventory& inventory, const terraform::RevokedList& list) {
     site_.announce(plan_.text.empty() && !offered_
                        ? "planning with " + terraform_.program()
@@ -139,7 +168,7 @@ class Planner {
     live::OwnVariables variables{offered_ = variable_for(inventory, list)};
     if (auto* crl = crl_variable()) crl->offer(terraform_, inventory, variables);
     listed_ = listed_by(list_of(inventory));
-    plan_.text = terraform_.plan(variables);
+    run_terraform([&] { return terraform_.plan(variables); });
   }
 
   [[nodiscard]] ledger::Inventory expected_ledger(const std::set<std::string>& replaced) const {
@@ -333,7 +362,9 @@ class Planner {
   RootModule& root_;
   const DiscoveredList& list_;
   access::Attendance attendance_;
+  bool has_caught_up_ = false;
   Revocations elsewhere_;
+  Findings of_checkout_;
   ledger::Entries entries_;
   JudgedPlan plan_;
   access::GateOptions& rules_;

@@ -1,5 +1,5 @@
-// Makes a plan whose gateways list every certificate that leaves, and judges it. Nothing is
-// signed here, and no file is written outside Terraform's private directory.
+// Fetches, makes a plan whose gateways list every certificate that leaves, and judges it. Nothing
+// is signed here, and no file is written outside Terraform's private directory.
 #pragma once
 
 #include <functional>
@@ -28,6 +28,7 @@ struct PlanRequest {
   // For a scheduled job: it is an error if there is anything to sign or apply, or a list is nearly
   // full.
   bool nightly = false;
+  bool is_for_apply = false;
 };
 
 struct JudgedPlan {

@@ -68,6 +68,15 @@ void see_sessions(live::LiveGateway& live, const Visit& visit, bool may_end, Sig
   }
 }
 
+std::map<Thumbprint, bool> refusals_of(const access::Roll& roll, const gateway::Gateway* gateway) {
+  const bool is_in_force = gateway != nullptr && gateway->health == gateway::Health::settled;
+  const auto listed = is_in_force ? gateway->refusals(roll.identities()) : gateway::Refusals();
+  std::map<Thumbprint, bool> all;
+  for (const auto& each : roll.out())
+    all[each.identity.thumbprint] = listed.contains(each.identity.thumbprint);
+  return all;
+}
+
 }  // namespace
 
 Sighting Visit::at(const FoundGateway& found, Sighting earlier) const {
@@ -96,7 +105,10 @@ Sighting Visit::at(const FoundGateway& found, Sighting earlier) const {
   const bool wrote = may_write && seen.gateway->delivery != gateway::Delivery::crl_variable &&
                      reach == Reach::write && write_list_to(live, *this, seen);
   seen.written = seen.written || wrote;
-  if (!has_news && !wrote) return seen;
+  // The sessions that an earlier visit saw stand, while the same are out and the same are refused.
+  auto out = refusals_of(roll, seen.gateway.get());
+  if (reach == Reach::read || (!wrote && seen.looked_for == out)) return seen;
+  seen.looked_for = std::move(out);
 
   seen.at = site.ledger.now();
   if (!is_ours || !seen.gateway) {

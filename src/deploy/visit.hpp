@@ -8,7 +8,9 @@
 namespace certledger::deploy {
 
 enum class Reach : std::uint8_t {
+  read,  // The list alone.
   look,
+
   disconnect,  // Ends sessions, and writes no list.
   write,
 };
@@ -24,7 +26,6 @@ struct Visit {
   const std::vector<crypto::Certificate>& authorities;
   Reach reach = Reach::look;
   bool checks_readiness = false;  // It then lists the sessions even if nobody should be out.
-  bool has_news = true;           // Otherwise the sessions that an earlier visit saw still stand.
 
   // `earlier` is what this run knows of the gateway so far.
   [[nodiscard]] access::Sighting at(const FoundGateway& found, access::Sighting earlier) const;

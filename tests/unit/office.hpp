@@ -38,6 +38,7 @@ struct Appliance {
   bool has_failed = false;
   std::vector<Open> open;
   std::vector<Open> ended;
+  int listings = 0;  // Of its sessions.
 };
 
 struct Repository {
@@ -139,6 +140,7 @@ class ApplianceInMemory final : public live::LiveGateway {
 
   live::Sessions sessions() override {
     office_.step("sessions " + name());
+    ++appliance_.listings;
     live::Sessions all;
     for (const auto& each : appliance_.open) all.push_back(each.session);
     return all;
@@ -401,7 +403,14 @@ class Clone final : public deploy::Ledger, public live::Terraform, public deploy
           office_, *std::ranges::find(office_.appliances, name, &Appliance::name));
     });
     try {
-      last_ = sequence(deploy::Site{deployment, *this, gateways, [](const std::string&) {}});
+      // What runs beside Terraform goes first, so that it sees the oldest facts that it could.
+      const auto at_once = [](std::function<void()> work) {
+        auto done = std::async(std::launch::deferred, std::move(work));
+        done.wait();
+        return done;
+      };
+      last_ =
+          sequence(deploy::Site{deployment, *this, gateways, [](const std::string&) {}, at_once});
     } catch (const Error& error) {
       last_ = {.verdict = {.findings = error.findings(), .status = error.status()}};
     }

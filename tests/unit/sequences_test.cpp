@@ -181,6 +181,32 @@ TEST_CASE("an apply puts back what a colleague revoked while it ran") {
   CHECK(office.is_out(ana));
 }
 
+TEST_CASE("a joiner's apply lists the sessions beside Terraform, and again only if there is news") {
+  BusyOffice office;
+  auto& east = office.appliances[0];
+  const auto ana = office.certificate_of("ana");
+  office.mine.set_user("ben", 0);
+  REQUIRE(office.mine.run_apply().status == Status::fine);
+
+  east.listings = 0;
+  office.mine.set_user("fay", 1);
+  office.during_apply = [&] { CHECK(east.listings == 1); };
+  CHECK(office.mine.run_apply().status == Status::fine);
+  CHECK(east.listings == 1);
+
+  office.mine.set_user("gus", 1);
+  office.theirs.pull();
+  office.during_apply = [&] {
+    office.connect(ana, east);
+    office.failing = {"sessions east"};
+    CHECK(office.theirs.revoke_now("ana", ledger::Reason::key_compromise).status ==
+          Status::cannot_check);
+    office.failing.clear();
+  };
+  CHECK(office.mine.run_apply().status == Status::fine);
+  CHECK(office.is_out(ana));
+}
+
 TEST_CASE("check looks ahead, and at what a revocation would need") {
   BusyOffice office;
   CHECK(office.mine.run_check().findings.empty());

@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "cli/plan_review.hpp"
 #include "cli/verdict_report.hpp"
 
@@ -18,21 +16,16 @@ Status run_plan(const PlanCommandRequest& typed, Context& context) {
   auto request = typed.plan.request;
   request.nightly = typed.check;
   const auto site = context.site(Access::read);
-  auto unfetched = site.ledger.fetch();
-  if (typed.check && !unfetched.empty()) throw Error(Status::cannot_check, std::move(unfetched));
-  console.show(as_warnings(unfetched));
   if (deploy::lacks_terraform(site.deployment) && !typed.out) {
     const auto outcome = deploy::Enforcer(site).look({});
     return typed.check ? tell_verdict(outcome, {}, context) : tell_rehearsal(outcome, {}, context);
   }
-  // A branch under review is often behind. It is apply that must not be.
-  auto warnings = site.ledger.check_current(false);
   if (typed.out) live::require_plan_destination(*typed.out);
 
   TerraformHere here(typed.plan, site, context);
-  auto plan =
+  const auto plan =
       deploy::plan(request, site, here.terraform, here.root, access::Attendance::unattended);
-  if (!request.allow_behind) append(plan.findings, std::move(warnings));
+
   const bool keeps = typed.out && !has_errors(plan.findings);
   if (keeps && !context.shared.dry_run) here.terraform.save_plan(*typed.out);
   console.relay(plan.text + "\n");

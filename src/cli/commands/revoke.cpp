@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 
 #include "checkout/other_ledgers.hpp"
 #include "cli/command.hpp"
@@ -226,10 +225,8 @@ Status revoke_now(const RevokeRequest& request, Context& context) {
   context.console.show(context.ledger().verified().findings());
   const auto state = [&] {
     const sys::HeldInterrupts held;
-    auto fetching = std::async(std::launch::async, [&] { site.ledger.fetch(); });
-    auto pulled = deploy::pull_state(site.deployment, site.gateways);
-    fetching.get();
-    return pulled;
+    const auto fetching = site.start([&] { site.ledger.fetch(); });
+    return deploy::pull_state(site.deployment, site.gateways);
   }();
   if (!context.shared.dry_run) deploy::record_ca_directory(site);
   auto ours = state;
