@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 from xml.sax.saxutils import escape
 
+from azure_mock import starter
 from harness import ROOT
 
 REGION = "eu-west-1"
@@ -49,7 +50,7 @@ def with_providers(place):
     source = ROOT / ".cache/conda/aws/plugins"
     assert source.exists(), "the aws provider is missing: run tools/test"
     plugins = place.env["TF_CLI_ARGS_init"].removeprefix("-plugin-dir=")
-    shutil.copytree(source, plugins, copy_function=os.symlink, dirs_exist_ok=True)
+    shutil.copytree(source, plugins, copy_function=starter, dirs_exist_ok=True)
     return place
 
 

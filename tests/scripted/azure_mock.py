@@ -1,12 +1,13 @@
 """Points the examples, and Terraform itself, at the mock of Azure's API."""
 
-import os
+import shlex
 import shutil
+from pathlib import Path
 
 from azure_api import NETWORK, NO_NETWORK, OVERRIDE, ZERO, AzureApi
 from harness import ROOT, TOOLS, conda_tool
 
-__all__ = ["NETWORK", "NO_NETWORK", "OVERRIDE", "ZERO", "Azure", "offline"]
+__all__ = ["NETWORK", "NO_NETWORK", "OVERRIDE", "ZERO", "Azure", "offline", "starter"]
 
 WITHOUT_MODULE = {
     "azure-vpn": ["azure-vpn/main.tf", "azure-vpn/certificates.tf", "without-module/gateway.tf"],
@@ -45,12 +46,18 @@ class Azure(AzureApi):
         return offline(place).using(**self.environment())
 
 
+def starter(provider, path):
+    """A script that starts the provider. Each command checksums the file, of up to 400 MB."""
+    Path(path).write_text(f'#!/bin/sh\nexec {shlex.quote(str(provider))} "$@"\n')
+    Path(path).chmod(0o755)
+
+
 def offline(place):
     """Makes `init` take its providers from conda-forge's packages, for either tool."""
     plugins = place.at(f"{place.env['HOME']}/plugins")
     (source,) = (TOOLS / "plugins").glob("*terraform*")
     for registry in (source.name, source.name.replace("terraform.io", "opentofu.org")):
-        shutil.copytree(source, plugins / registry, copy_function=os.symlink)
+        shutil.copytree(source, plugins / registry, copy_function=starter)
     # Providers listen on sockets under TMPDIR, whose path must be short.
     return place.using(
         TF_CLI_ARGS_init=f"-plugin-dir={plugins.path}",
