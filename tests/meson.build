@@ -11,6 +11,7 @@ unit_tests = executable(
   'fuzz/editors.cpp',
   'fuzz/targets.cpp',
   'unit/admission_test.cpp',
+  'unit/adopt_test.cpp',
   'unit/assessment_test.cpp',
   'unit/audit_test.cpp',
   'unit/authority_test.cpp',

@@ -16,6 +16,7 @@ deploy_lib = static_library(
   'list_file.cpp',
   'old_states.cpp',
   'plan.cpp',
+  'project.cpp',
   'revocations.cpp',
   'root_module.cpp',
   'shared_files.cpp',

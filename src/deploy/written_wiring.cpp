@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "access/bans.hpp"
+#include "checkout/file_transaction.hpp"
 #include "deploy/list_file.hpp"
 #include "live/configuration.hpp"
 
@@ -50,9 +51,26 @@ ListOptions first_list(const WiringPlan& plan, const checkout::VerifiedLedger& l
   return options;
 }
 
-}  // namespace
+class WrittenWiring final : public PendingWiring {
+ public:
+  WrittenWiring(const WiringPlan& plan, const Deployment& deployment,
+                const checkout::OpenOptions& open, checkout::Prompter& prompter);
+  WiringOutcome finish() override;
 
-WrittenWiring::WrittenWiring(const WiringPlan& plan) : plan_(plan) {
+ private:
+  void prove(WiringOutcome& outcome);
+
+  const WiringPlan& plan_;
+  const Deployment& deployment_;
+  const checkout::OpenOptions& open_;
+  checkout::Prompter& prompter_;
+  sys::HeldInterrupts held_;
+  std::optional<checkout::FileTransaction> files_;
+};
+
+WrittenWiring::WrittenWiring(const WiringPlan& plan, const Deployment& deployment,
+                             const checkout::OpenOptions& open, checkout::Prompter& prompter)
+    : plan_(plan), deployment_(deployment), open_(open), prompter_(prompter) {
   if (plan.changes.empty() && !plan.has_gateways) return;
   auto& files = files_.emplace();
   try {
@@ -72,14 +90,14 @@ WrittenWiring::WrittenWiring(const WiringPlan& plan) : plan_(plan) {
   }
 }
 
-void WrittenWiring::prove(const Deployment& deployment, checkout::OpenOptions open,
-                          checkout::Prompter& prompter, WiringOutcome& outcome) {
+void WrittenWiring::prove(WiringOutcome& outcome) {
+  auto open = open_;
   auto settings = checkout::load_settings();
   if (open.settings) settings.taken = open.settings->taken;
   open.settings = std::make_shared<const checkout::Settings>(std::move(settings));
   open.access = checkout::Access::read;
-  auto ledger = checkout::VerifiedLedger::open(open, prompter);
-  const auto options = first_list(plan_, ledger, deployment);
+  auto ledger = checkout::VerifiedLedger::open(open, prompter_);
+  const auto options = first_list(plan_, ledger, deployment_);
   const auto covered = [&] { return access::with_covered(ledger.inventory(), ledger.now); };
   const auto inventory = covered();
   const auto variable = [&](const terraform::RevokedList& list, terraform::ModuleOptions given) {
@@ -88,15 +106,15 @@ void WrittenWiring::prove(const Deployment& deployment, checkout::OpenOptions op
     form.module = std::move(given);
     return list_text(ledger, inventory, list, form);
   };
-  live::TerraformProgram terraform(deployment.terraform, {.needs_refresh = false});
+  live::TerraformProgram terraform(deployment_.terraform, {.needs_refresh = false});
   static_cast<WiringTrial&>(outcome) = try_wiring(
-      terraform, variable, {inventory, deployment.rules_at(ledger.now), {}, plan_.left_to_hand});
+      terraform, variable, {inventory, deployment_.rules_at(ledger.now), {}, plan_.left_to_hand});
   outcome.is_tried = true;
   require_no_interrupt();
   if (files_) files_->require_untouched();
   if (has_errors(outcome.findings)) return;
   // With the list, a colleague can plan at once. Someone may have revoked during the trial.
-  const auto lock = ledger.lock_current(prompter);
+  const auto lock = ledger.lock_current(prompter_);
   const auto list = prepare_list(ledger, covered(), options);
   if (list.is_current() || (list.old_text && !outcome.is_written)) return;
   write_list(list);
@@ -104,13 +122,12 @@ void WrittenWiring::prove(const Deployment& deployment, checkout::OpenOptions op
   outcome.is_written = true;
 }
 
-WiringOutcome WrittenWiring::finish(const Deployment& deployment, const checkout::OpenOptions& open,
-                                    checkout::Prompter& prompter) {
+WiringOutcome WrittenWiring::finish() {
   WiringOutcome outcome;
   if (!files_) return outcome;
   outcome.is_written = !plan_.changes.empty() || files_->follows_a_killed_one();
   try {
-    if (plan_.has_gateways) prove(deployment, open, prompter, outcome);
+    if (plan_.has_gateways) prove(outcome);
   } catch (const Error& error) {
     append(outcome.findings, error.findings());
   }
@@ -121,6 +138,14 @@ WiringOutcome WrittenWiring::finish(const Deployment& deployment, const checkout
     files_->keep();
   }
   return outcome;
+}
+
+}  // namespace
+
+std::unique_ptr<PendingWiring> write_wiring(const WiringPlan& plan, const Deployment& deployment,
+                                            const checkout::OpenOptions& open,
+                                            checkout::Prompter& prompter) {
+  return std::make_unique<WrittenWiring>(plan, deployment, open, prompter);
 }
 
 }  // namespace certledger::deploy

@@ -1,7 +1,8 @@
 // Puts the planned wiring in place, and keeps it only if Terraform finds nothing against it.
 #pragma once
 
-#include "checkout/file_transaction.hpp"
+#include <memory>
+
 #include "deploy/adopt_wiring.hpp"
 #include "deploy/deployment.hpp"
 #include "deploy/wiring_trial.hpp"
@@ -15,24 +16,22 @@ struct WiringOutcome : WiringTrial {
 };
 
 // Unless it is finished, every file is put back as it was. Interrupts wait for that.
-class WrittenWiring {
+class PendingWiring {
  public:
-  // Writes the changes, and has Terraform validate them. `plan` must outlive this.
-  explicit WrittenWiring(const WiringPlan& plan);
+  PendingWiring() = default;
+  PendingWiring(const PendingWiring&) = delete;
+  PendingWiring& operator=(const PendingWiring&) = delete;
+  virtual ~PendingWiring() = default;
 
   // Proves the wiring, and writes the list. That takes a ledger with all that was to be signed, and
   // can take minutes, so the caller has given up the ledger's lock. With an error among the
   // findings, the changes are undone.
-  WiringOutcome finish(const Deployment& deployment, const checkout::OpenOptions& open,
-                       checkout::Prompter& prompter);
-
- private:
-  void prove(const Deployment& deployment, checkout::OpenOptions open, checkout::Prompter& prompter,
-             WiringOutcome& outcome);
-
-  const WiringPlan& plan_;
-  sys::HeldInterrupts held_;
-  std::optional<checkout::FileTransaction> files_;
+  virtual WiringOutcome finish() = 0;
 };
+
+// Writes the changes, and has Terraform validate them. The arguments must outlive the result.
+std::unique_ptr<PendingWiring> write_wiring(const WiringPlan& plan, const Deployment& deployment,
+                                            const checkout::OpenOptions& open,
+                                            checkout::Prompter& prompter);
 
 }  // namespace certledger::deploy

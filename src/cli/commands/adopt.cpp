@@ -33,7 +33,7 @@ void preview_adoption(const deploy::AdoptResult& result, Console& console) {
   gone.insert(gone.end(), adoption.covered.begin(), adoption.covered.end());
   console.list("To revoke for good:", gone);
   console.list("To leave to run out:", adoption.running_out);
-  console.list("To take from " + result.ca_directory + ":", actions_of(result.from_ca));
+  console.list("To take from " + result.from_ca.directory + ":", actions_of(result.from_ca.change));
   if (result.crls)
     console.list("To import from the live CRL:", actions_of(result.crls->revocations));
   console.list(can_still_connect(leftovers.former_users, "former user"), leftovers.of_former_users);
@@ -83,13 +83,20 @@ deploy::AdoptObserver adopt_observer(Context& context) {
               }};
 }
 
+deploy::AdoptResult adopt_here(const deploy::AdoptRequest& request, Context& context) {
+  const auto project =
+      deploy::project_here(request, context.deployment,
+                           context.open_options(request.check ? Access::read : Access::write),
+                           context.commit_options(Consent::required), context.inputs);
+  return deploy::adopt(request, context.deployment, *project, adopt_observer(context));
+}
+
 Status check_old_states(const deploy::AdoptRequest& request, Context& context) {
   if (request.write || (request.old_states.empty() && !request.state_history)) {
     throw bad_input("--check looks through older states, and writes nothing",
                     "give it --state-history or an OLD-STATE, and no --write");
   }
-  const auto result = deploy::adopt(request, context.deployment, context.open_options(Access::read),
-                                    context.commit_options(Consent::required), context.inputs, {});
+  const auto result = adopt_here(request, context);
   context.show_notes();
   const auto& leftovers = result.adoption.leftovers;
   auto found = leftovers.of_former_users;
@@ -121,6 +128,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   context.deployment.terraform.arguments = request.terraform_arguments;
   request.init.order = context.deployment.order;
   request.init.note = context.shared.note;
+  request.dry_run = context.shared.dry_run;
   // A script may put -- before its files, as any command allows.
   if (auto& words = context.deployment.terraform.arguments;
       std::ranges::all_of(words, sys::exists)) {
@@ -129,9 +137,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
   }
   if (request.check) return check_old_states(request, context);
   auto& console = context.console;
-  const auto result = deploy::adopt(
-      request, context.deployment, context.open_options(Access::write),
-      context.commit_options(Consent::required), context.inputs, adopt_observer(context));
+  const auto result = adopt_here(request, context);
   if (result.outcome.is_written) console.mark_written();
   context.ignore_secrets();
   // Running the same command again must finish the job, so these two are not refused.
@@ -152,7 +158,7 @@ Status run_adopt(const deploy::AdoptRequest& typed, Context& context) {
     console.mark_written();
     console.say(fmt::format(
         "Recorded {} and revoked {}, in {}.",
-        adoption.recorded.size() + result.from_ca.count(ledger::Action::add),
+        adoption.recorded.size() + result.from_ca.change.count(ledger::Action::add),
         std::ranges::count_if(
             adoption.statements,
             [](const auto& each) { return ledger::is_revocation(ledger::action_of(each)); }),
