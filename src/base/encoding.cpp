@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/text.hpp"
 
@@ -25,7 +26,7 @@ std::optional<std::string> from_hex(std::string_view hex) {
 
 bool is_hex(std::string_view text) {
   return !text.empty() &&
-         std::ranges::all_of(text, [](unsigned char c) { return OPENSSL_hexchar2int(c) >= 0; });
+         std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
 }
 
 bool is_hex(std::string_view text, Case letters) {

@@ -22,7 +22,7 @@ class TomlScanner {
       }
       table = key();
       take(']');
-      layout_.entries.push_back({table, table.size(), true, false, line_begin_, {begin, at_}});
+      layout_.entries.push_back({table, table.size(), false, line_begin_, {begin, at_}});
     }
   }
 
@@ -81,7 +81,7 @@ class TomlScanner {
   }
 
   TomlLayout::Span assignment(const Strings& table, bool is_inline) {
-    TomlLayout::Entry entry{table, table.size(), false, is_inline, line_begin_};
+    TomlLayout::Entry entry{table, table.size(), is_inline, line_begin_};
     for (auto& part : key()) entry.path.push_back(std::move(part));
     take('=');
     value(entry);

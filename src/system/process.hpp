@@ -51,13 +51,12 @@ enum class Stream : std::uint8_t { capture, capture_and_show, inherit, to_standa
 struct Program {
   Strings arguments;                // The first is looked for on our own PATH.
   std::filesystem::path directory;  // Empty for ours.
-  // It may ask for a passphrase: it reads the terminal even if our input is a pipe, and gets our
-  // standard error unless `errors` captures that. Any interrupt ends it with SIGTERM, so this is
-  // not for a program that must stop gracefully.
+  // Only such a program gets any input. It may ask for a passphrase: it reads the terminal even if
+  // our input is a pipe, and gets our standard error unless `errors` captures that. Any interrupt
+  // ends it with SIGTERM, so this is not for a program that must stop gracefully.
   bool interactive = false;
   // Changes to our environment. A name without a value is unset.
   std::map<std::string, std::optional<std::string>> environment;
-  bool inherit_input = false;  // Otherwise it gets no input.
   Stream output = Stream::capture;
   Stream errors = Stream::discard;
   std::size_t capture_limit = std::numeric_limits<std::size_t>::max();  // For each stream.

@@ -206,10 +206,9 @@ int start_child(const Program& program, std::optional<int> output, pid_t& child,
                 Captures& captures) {
   const auto& name = program.arguments.front();
   const Descriptor terminal(program.interactive ? open("/dev/tty", O_RDONLY | O_CLOEXEC) : -1);
-  const int input = program.inherit_input ? STDIN_FILENO : null_device;
   const bool prompts = program.interactive && program.errors == Stream::discard;
   const std::array streams{
-      terminal ? terminal.get() : input,
+      terminal ? terminal.get() : null_device,
       output ? *output : destination(program.output, STDOUT_FILENO, captures[0], name),
       destination(prompts ? Stream::inherit : program.errors, STDERR_FILENO, captures[1], name)};
   int error = spawn(child, program.arguments, environment_of(program), program.directory, streams);

@@ -112,13 +112,13 @@ TEST_CASE("streams are inherited, sent to standard error or dropped") {
     auto program = shell_program("printf 1; cat; printf 2 >&2");
     program.output = sys::Stream::inherit;
     sys::run(program);
-    program.inherit_input = true;
+
     program.output = sys::Stream::to_standard_error;
     program.errors = sys::Stream::inherit;
     sys::run(program);
   });
   CHECK(result.output == "1");
-  CHECK(result.errors == "1typed2");
+  CHECK(result.errors == "12");
 }
 
 TEST_CASE("an interrupt reaches the child once, and the caller cleans up before it dies") {
