@@ -52,16 +52,20 @@ Path find_list(const checkout::ExaminedLedger& ledger, Strings candidates) {
   return found != candidates.end() ? Path(*found) : default_list_path(ledger);
 }
 
-Finding refusal_to_shrink(const Path& path, const terraform::RevokedList& entries) {
+Finding refusal_to_shrink(const Path& path, const terraform::RevokedList& entries,
+                          bool is_readable) {
   Strings lines;
   for (const auto& [name, thumbprint] : entries)
     lines.push_back(name.empty() ? thumbprint.hex() : name + " (" + thumbprint.hex() + ")");
   const auto shown = sys::display_path(path);
+  // A file with a merge's conflict in it cannot be imported.
+  const auto command = is_readable ? "certledger import " + shell_word(shown)
+                                   : "echo THUMBPRINT | certledger import --revoked -";
   return failure("list-shrinks",
                  shown + " lists certificates that the ledger does not revoke, and they stay on it",
-                 fmt::format("run `git pull`, or record them with `certledger import {}`. If they "
-                             "are to work, delete the file, and run `certledger tfvars`",
-                             shell_word(shown)),
+                 fmt::format("run `git pull`, or record them with `{}`. If they are to work, "
+                             "delete the file, and run `certledger tfvars`",
+                             command),
                  abridged(lines));
 }
 
@@ -247,7 +251,7 @@ ListFile prepare_list(const checkout::VerifiedLedger& ledger, const ledger::Inve
   if (kept.empty()) {
     list.text = list_text(ledger, inventory, shaped);
   } else {
-    list.unrecorded = {refusal_to_shrink(list.path, kept)};
+    list.unrecorded = {refusal_to_shrink(list.path, kept, old.readable)};
     for (const auto& [thumbprint, record] : inventory.to_list())
       kept.push_back({record->name, thumbprint});
     kept = terraform::with_gateway_names(std::move(kept));
