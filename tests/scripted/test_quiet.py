@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import pytest
 from deployment import OnAzure
 
 
@@ -11,10 +12,14 @@ def headings(text):
     return sorted(re.findall(r"(?m)^  # \S+ (?:will|must) be .*", text))
 
 
-def test_a_leaver_takes_at_most_forty_lines_more_than_without_certledger(repo, azure):
+@pytest.mark.parametrize("change", ["joins", "leaves"])
+def test_one_person_takes_at_most_forty_lines_more_than_without_certledger(repo, azure, change):
     vpn = OnAzure(repo, azure, [f"user{number}" for number in range(15)])
     vpn.place.cl("apply", "--yes")
-    del vpn.variables["users"]["user0"]
+    if change == "joins":
+        vpn.variables["users"]["new"] = 1
+    else:
+        del vpn.variables["users"]["user0"]
     vpn.set()
     verbose = vpn.place.cl("plan", "--verbose").says("data.tls_certificate.held").out
 

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import resource
 import shutil
 import statistics
 import subprocess
@@ -27,8 +26,8 @@ GATEWAY_UPDATE = re.compile(r"gateway\.vpn: (Modifying|Modifications complete)")
 
 
 def run(directory: Path, command: str) -> tuple[float, float]:
-    """Wall and CPU seconds. The wait for the gateway's update is Azure's time, and is left out."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    """Seconds, and lines printed. The wait for the gateway's update is Azure's, and is left out."""
+    start = time.perf_counter()
     lines, marks = [], []
     with subprocess.Popen(
         command,
@@ -42,11 +41,10 @@ def run(directory: Path, command: str) -> tuple[float, float]:
             lines.append(line)
             if GATEWAY_UPDATE.search(line):
                 marks.append(time.perf_counter())
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    wall = time.perf_counter() - start
     if process.returncode != 0:
         sys.exit(f"{command} failed:\n{''.join(lines[-40:])}")
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return wall - (marks[-1] - marks[0] if marks else 0), cpu
+    return wall - (marks[-1] - marks[0] if marks else 0), len(lines)
 
 
 def set_users(directory: Path, users: dict[str, int]) -> None:
@@ -86,10 +84,13 @@ def deploy_unwired(name: str, issued: Path) -> Path:
 def deploy_wired(issued: Path) -> Path:
     wired = configure(Path("wired"), issued)
     run(wired, "mkdir -p revocations && certledger scaffold module > revocations/main.tf")
-    run(wired, "git init -q")
+    run(wired, "git init -qb main")
     Signer().save(wired / ".git/key")
     run(wired, "terraform init && certledger init --key .git/key")
-    run(wired, f"certledger sync terraform.tfstate --yes --key .git/key && {OURS}")
+    run(wired, "certledger sync terraform.tfstate --yes --key .git/key")
+    run(wired, "git add -A && git commit -qm Start && git clone -q --bare . ../remote.git")
+    run(wired, "git remote add origin ../remote.git && git push -qu origin main")
+    run(wired, OURS)
     return wired
 
 
@@ -118,9 +119,12 @@ def compare(home: Path, count: int, runs: int) -> None:
             [statistics.median(each) for each in zip(*side, strict=True)]
             for side in zip(*turns, strict=True)
         )
-        cells = " | ".join(f"{wall:.1f} s, {cpu:.1f} s of CPU" for wall, cpu in (ours, peer))
-        ratio = f"{ours[0] / peer[0]:.2f} times as long; the three steps {steps_alone[0]:.1f} s"
-        print(f"| apply, {count} users, one {work} | {cells} | {ratio} |", flush=True)
+        print(
+            f"| apply, {count} users, one {work} | {ours[0]:.1f} s "
+            f"| the three steps {steps_alone[0]:.1f} s, terraform apply {peer[0]:.1f} s "
+            f"| {ours[0] / steps_alone[0]:.2f} times as long, {ours[1] - peer[1]:.0f} lines more |",
+            flush=True,
+        )
 
 
 def time_deployment(home: Path, users: int, runs: int) -> None:
