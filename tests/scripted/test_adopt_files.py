@@ -1,9 +1,11 @@
 """What adopt --write does to files. A script stands in for Terraform, to act while adopt waits."""
 
+import json
 import re
+import signal
 
 import pytest
-from harness import TFVARS
+from harness import TFVARS, sha1
 from plans import gateway, held, pulled, root
 
 TERRAFORM = """#!/bin/sh
@@ -168,3 +170,44 @@ def test_settings_keep_their_encoding_and_their_form(place):
     after = (place / ".certledger.toml").read_bytes().decode("utf-16")
     assert after.startswith("workspace = { staging = { limit = 5 }") and "} # Ours.\r\n" in after
     assert_wired(place)
+
+
+def test_an_interrupt_takes_the_wiring_out_again(place):
+    before = place.files()
+    during(place, "validate", "kill -INT $PPID")
+    place.run("env", "--default-signal", "certledger", *WRITE, status=-signal.SIGINT)
+    assert place.files() == before
+    # Only a signal that stays blocked leaves the time to say so.
+    during(place, "validate", "kill -INT $PPID")
+    blocked = ("env", "--default-signal", "--block-signal=INT")
+    place.run(*blocked, "certledger", *WRITE, status=1).finds("interrupted")
+    assert place.files() == before
+    place.cl(*WRITE)
+    assert_wired(place)
+
+
+def test_another_module_in_the_modules_folder(place):
+    place.at("revocations").write("main.tf", 'variable "theirs" {}\n')
+    place.refuses(1, *WRITE).finds("foreign-module")
+    (place / "revocations").rename(place / "theirs")
+    place.cl(*WRITE)
+    assert_wired(place)
+
+
+def test_an_entry_that_was_never_applied_is_not_lost(place):
+    text = (place / "gateway.tf").read_text()
+    place.write("gateway.tf", text.replace("    # Left", ENTRY % sha1(9) + "    # Left"))
+    place.refuses(1, *WRITE).finds("unimported-entry").says("gateway.tf:8", sha1(9))
+    state = place / "../home/state.json"
+    applied = json.dumps({"name": "entry", "thumbprint": sha1(9)})
+    listed = '"revoked_certificate": ['
+    state.write_text(state.read_text().replace(listed, f"{listed}{applied}, "))
+    place.cl(*WRITE)
+    assert sha1(9) in place.emitted()
+
+
+def test_a_list_kept_by_hand_is_named_when_the_wiring_replaces_it(place):
+    block = '    dynamic "revoked_certificate" {\n      for_each = local.leavers\n    }\n'
+    place.write("gateway.tf", GATEWAY % block)
+    place.cl(*WRITE).finds("replaced-entries").says("takes entries from local.leavers")
+    assert "local.leavers" not in (place / "gateway.tf").read_text()

@@ -1,6 +1,7 @@
 """plan and apply, with the real gateway resource on the mock."""
 
 import json
+import re
 
 import pytest
 from deployment import OnAzure
@@ -165,3 +166,10 @@ def test_an_old_checkout_is_stopped_before_it_signs(repo, azure):
     place.refuses(1, "apply", "--yes", "--allow-mass-revoke").says("listed-by-mistake", "b (")
     place.write("revocations.tf", call)
     place.cl("plan", "--check")
+
+
+def test_a_gateway_that_takes_no_list_is_named_before_anyone_leaves(repo, azure):
+    place = OnAzure(repo, azure, "a", module=False).place
+    text = re.sub(r'(?s)variable "revoked.*?\n}\n', "", (place / "gateway.tf").read_text())
+    place.write("gateway.tf", text.replace("var.revoked_certificates", "[]"))
+    place.cl("plan").finds("not-wired").says("certledger scaffold terraform")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -219,3 +220,38 @@ def test_terragrunt(repo, scratch):
     unit.cl(*APPLY, "plan.bin", "--yes")
     assert active(unit) == {old["b"]} == set(Deployment(unit).held().values())
     assert left_in(scratch) == []
+
+
+def test_certificates_that_depend_on_the_list(issuer):
+    place = issuer.place
+    # Whoever is on the list keeps their certificate, and the other one's is renewed.
+    listed = f'strcontains(jsonencode(var.revoked_certificates), "{issuer.held()["a"]}")'
+    users = f"for_each = {listed} ? {{ a = 1, b = 2 }} : {{ a = 2, b = 1 }}"
+    place.write("main.tf", re.sub(r"for_each += var\.users", users, CERTIFICATES))
+    place.write("list.tf", 'variable "revoked_certificates" { type = list(any) }\n')
+    place.refuses(1, "apply", "--yes").finds("unsettled-plan")
+    place.write("main.tf", CERTIFICATES)
+    place.cl(*PLAN, "--check")
+
+
+ENCRYPTED_PLANS = """terraform {
+  encryption {
+    key_provider "pbkdf2" "plans" {
+      passphrase = "sixteen or more characters"
+      iterations = 200000
+    }
+    method "aes_gcm" "plans" { keys = key_provider.pbkdf2.plans }
+    plan { method = method.aes_gcm.plans }
+  }
+}
+"""
+
+
+def test_an_encrypted_plan_cannot_be_dated(repo, scratch):
+    team = Deployment(offline(repo).using(TMPDIR=scratch), "tofu")
+    repo.write("main.tf", CERTIFICATES + ENCRYPTED_PLANS)
+    team.set(users={"a": 1})
+    team.run("init")
+    team.run("plan", "-out=plan.bin")
+    team.place.cl(*APPLY, "plan.bin", "--yes", "--terraform", "tofu").finds("unchecked-plan")
+    assert active(repo) == {team.held()["a"]}

@@ -10,7 +10,7 @@ import threading
 import pytest
 from azure_api import AZ_LOGIN, NETWORK, client_configuration
 from deployment import OnAzure
-from harness import BIN, entries, sha1, without_last
+from harness import BIN, BUILD, entries, sha1, without_last
 from plans import gateway, pulled, root
 
 CA, OTHER = root(), root("Other")
@@ -359,3 +359,21 @@ def test_with_main_broken_one_command_revokes_and_terraform_then_agrees(repo, az
     place.cl("apply", "--yes")
     assert azure.writes == writes
     assert check(place).json["findings"] == []
+
+
+def test_an_az_that_prints_more_than_its_answer(vpn):
+    tools = vpn.at("../tools")
+    real = shutil.which("az", path=vpn.env["PATH"])
+    tools.write("az", f'#!/bin/sh\necho Welcome\nexec "{real}" "$@"\n').chmod(0o755)
+    wrapped = vpn.using(PATH=f"{tools.path}:{vpn.env['PATH']}")
+    assert check(wrapped, status=3).codes() == {"az-failed"}
+    check(vpn)
+
+
+@pytest.mark.packaged
+def test_a_libcurl_that_does_not_load(vpn):
+    libraries = vpn.at("../lib")
+    libraries.write("libcurl.so.4", "")
+    # The portable archive brings its own.
+    broken = vpn.using(LD_LIBRARY_PATH=libraries.path, PATH=f"{BUILD}:{vpn.env['PATH']}")
+    assert check(broken, status=3).codes() == {"no-libcurl"}
