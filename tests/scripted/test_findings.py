@@ -1,6 +1,20 @@
 """Findings that no longer story meets. Each is provoked, and then its way out is taken."""
 
-from harness import TFVARS, entries, sha1
+import re
+
+import sources
+from forger import admin_key, forge
+from harness import ROOT, TFVARS, conda_tool, entries, sha1
+from pki import raw_state
+from plans import gateway, pulled, root
+
+
+def test_every_code_is_in_a_test():
+    files = [*ROOT.glob("tests/scripted/test_*.py"), *ROOT.glob("tests/unit/*_test.cpp")]
+    text = "".join(file.read_text() for file in files)
+    named = set(re.findall(r'(?<=["\[])[a-z0-9-]+(?=["\]])', text))
+    codes = {code for code, _ in sources.codes_listed()}
+    assert codes and codes - named == set(), "provoke each in a test, and assert its code"
 
 
 def test_an_older_certificate_is_still_valid(team):
@@ -85,3 +99,57 @@ def test_a_check_that_cannot_be_made(team):
     assert shallow.cl("verify", "--format", "json", status=3).codes() == {"cannot-check"}
     shallow.git("fetch", "-q", "--unshallow")
     shallow.cl("verify")
+
+
+def test_the_removal_of_a_key_that_was_never_added(team):
+    kind, key, *_ = team.key("stranger").with_suffix(".pub").read_text().split()
+    body = f'dismiss = {{ name = "stranger", key = "{kind} {key}" }}'
+    team.ledger += forge(team, admin_key(team), body, [team.log()[-1]["id"]])[1]
+    assert team.errors() == {"bad-dismissal"}
+    team.cl("repair")
+    team.cl("verify")
+
+
+def test_a_certificate_from_terraform_is_not_external(repo, ca):
+    ana = ca.issue("ana")
+    repo.cl("sync", "-", "--yes", stdin=raw_state({"ana": ana}))
+    before = repo.ledger
+    repo.cl("add", ana, "--external").finds("not-external")
+    assert repo.ledger == before
+
+
+def test_a_conflict_between_two_kinds_of_list(team):
+    team.write(".gitignore", "")
+    team.commit()
+    for shape in ("list", "module"):
+        team.git("checkout", "-qb", shape, "main")
+        team.cl("tfvars", "--shape", shape)
+        team.commit()
+    team.git("merge", "list", status=1)
+    team.cl("repair").finds("conflicted-list").says(TFVARS)
+    (team / TFVARS).unlink()
+    team.cl("tfvars", "--shape", "module")
+    assert "conflicted-list" not in team.cl("repair").text
+    team.cl("tfvars", "--shape", "module", "--check")
+
+
+def test_one_of_all_the_ledgers_fails(team):
+    staging = team.using(CERTLEDGER_FILE="staging.toml", CERTLEDGER_KEY=team.key("theirs"))
+    staging.cl("init", "--name", "theirs")
+    staging.add("bob", 5)
+    team.commit()
+    revoke = ["revoke", "bob", "--all-ledgers", "--yes"]
+    team.cl(*revoke, status=1).finds("unknown-signer", "not-everywhere").says("in staging.toml")
+    assert sha1(2) in team.emitted() and not staging.emitted()
+    staging.cl("signer", "add", "admin@example.com", f"{admin_key(team)}.pub")
+    team.cl(*revoke)
+    assert staging.emitted() == {sha1(5)}
+
+
+def test_a_gateway_with_no_valid_id_in_the_state(repo):
+    conda_tool("terraform")
+    ca = root()
+    repo.revoke(ca.issue("ana").file(repo))
+    provider = '"provider": "provider[\\"registry.terraform.io/hashicorp/azurerm\\"]", "mode"'
+    repo.write("terraform.tfstate", pulled(gateway([ca])).replace('"mode"', provider))
+    repo.cl("enforce", status=3).finds("no-gateway-id").says("azurerm_virtual_network_gateway.vpn")
