@@ -53,7 +53,9 @@ class Result:
 
     def finds(self, *codes):
         """The text has a finding with each code. Use `says` only where the words are the point."""
-        shown = re.findall(r"^(?:error|warning): .* \[([a-z0-9-]+)\]$", self.text, re.MULTILINE)
+        # git prefixes and pads what a remote's hook prints.
+        heading = r"(?m)^(?:remote: )?(?:error|warning): .* \[([a-z0-9-]+)\] *$"
+        shown = re.findall(heading, self.text)
         assert set(codes) <= set(shown), self.text
         return self
 

@@ -74,8 +74,8 @@ def test_a_recorded_ca_is_followed_and_revoking_it_names_its_certificates(repo):
     assert not repo.emitted("--active", issuing.file(repo), "--active", carol.file(repo))
     removal = plan(held(issuing).does("delete"), held(carol), VPN)
     assert gate(repo, removal).codes() == {"unrevoked-removal"}
-    repo.cl("sync", "-", "--dry-run", stdin=removal).says("keep working", "carol (")
-    repo.revoke("issuing").says("keep working", "carol (")
+    repo.cl("sync", "-", "--dry-run", stdin=removal).finds("revoked-ca").says("carol (")
+    repo.revoke("issuing").finds("revoked-ca").says("carol (")
 
 
 def test_a_resource_that_cannot_be_read(repo):
@@ -225,7 +225,9 @@ def test_a_glob_that_selects_nothing(known):
     text = plan(held(ANN), held(BOB), VPN, gateway([CA], name="second"))
     wrong = ("--match", "tls_locally_signed_cert.user")
     assert gate(known, text, *wrong).says(r"user[\"ann\"]").codes() == {"match-nothing"}
-    known.refuses(1, "sync", "-", "--yes", *wrong, stdin=text).says('user["ann"]')
+    known.refuses(1, "sync", "-", "--yes", *wrong, stdin=text).finds("match-nothing").says(
+        'user["ann"]'
+    )
     assert not gate(known, text, "--match", "tls_locally_signed_cert.user*").codes()
     result = gate(known, text, "--gateway", "*.vpn", "--gateway", "*.secnod")
     assert result.says("gateway.second").codes() == {"no-gateway"}

@@ -31,7 +31,9 @@ def test_former_users_are_found_in_older_states(empty):
     place.run("terraform", "workspace", "select", "default")
 
     staging = "terraform.tfstate.d"
-    place.refuses(1, "adopt", versions.path, staging, "--yes").says("foreign-state", "staging")
+    place.refuses(1, "adopt", versions.path, staging, "--yes").finds("foreign-state").says(
+        "staging"
+    )
     place.cl("adopt", staging, "--allow-foreign-state", "--dry-run").says("2 replaced")
     cut = versions.write("cut.tfstate", (place / "terraform.tfstate").read_bytes()[:2000])
     place.refuses(2, "adopt", versions.path, "--yes").says("cut.tfstate", "cut short")

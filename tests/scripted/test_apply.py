@@ -67,7 +67,7 @@ def test_a_saved_plan_and_a_list_of_the_teams_own(repo, azure):
 
     team.set(users={"b": 1, "c": 1})
     target = '-target=tls_locally_signed_cert.user["a"]'
-    place.refuses(1, "apply", "--yes", "--", target).says("unrevoked-removal", "-target")
+    place.refuses(1, "apply", "--yes", "--", target).finds("unrevoked-removal").says("-target")
     before = place.files()
     keyless = place.using(HOME=place.at("../nobody").path)
     whole = [target, "-target=azurerm_virtual_network_gateway.vpn"]
@@ -79,7 +79,7 @@ def test_a_saved_plan_and_a_list_of_the_teams_own(repo, azure):
 
     ledger = place.ledger
     place.revoke("b")
-    place.refuses(1, "apply", "plan.bin", "--yes").says("missing-revocation", "plan again")
+    place.refuses(1, "apply", "plan.bin", "--yes").finds("missing-revocation").says("plan again")
     place.ledger = ledger
     place.cl("apply", "plan.bin", "--yes")
     assert azure.revoked() == [held["a"]] and held["a"] in (place / "vpn.auto.tfvars").read_text()
@@ -107,7 +107,7 @@ def test_an_admin_makes_room_on_a_gateway_with_a_state_of_its_own(repo, azure, c
     place.cl("add", leaver)
     place.revoke("expired", "leaver")
 
-    place.refuses(1, "apply", "--yes", "--limit", "1").says("over-limit")
+    place.refuses(1, "apply", "--yes", "--limit", "1").finds("over-limit")
     status, screen = place.on_terminal(["certledger", "apply", "--limit", "1"], ("[y/N]", "y\n"))
     assert status == 0 and "prune expired" in screen, screen
     assert statuses(place) == {sha1(1): "pruned", leaver.sha1: "revoked", sha1(2): "active"}
@@ -154,7 +154,7 @@ def test_an_old_checkout_is_stopped_before_it_signs(repo, azure):
     place.git("reset", "-q", "--hard", old)
     place.git("reflog", "expire", "--expire=now", "--all")
     team.set(users={"a": 1, "b": 1})
-    place.refuses(1, "apply", "--yes").says("old-checkout", f"{first['a']} of a", "git pull")
+    place.refuses(1, "apply", "--yes").finds("old-checkout").says(f"{first['a']} of a", "git pull")
     assert team.held() == first
     place.revoke(first["a"])
     place.cl("apply", "--yes")
@@ -163,7 +163,7 @@ def test_an_old_checkout_is_stopped_before_it_signs(repo, azure):
     # A certificate that the module is not given would be listed, though it stays.
     call = (place / "revocations.tf").read_text()
     place.write("revocations.tf", call.replace("= local.certledger_certificates", "= {}"))
-    place.refuses(1, "apply", "--yes", "--allow-mass-revoke").says("listed-by-mistake", "b (")
+    place.refuses(1, "apply", "--yes", "--allow-mass-revoke").finds("listed-by-mistake").says("b (")
     place.write("revocations.tf", call)
     place.cl("plan", "--check")
 

@@ -67,7 +67,7 @@ def test_nothing_changes_without_consent_or_a_key(issuer):
     place.cl(*APPLY, "--dry-run").says("To revoke")
     assert place.files() == before
     place.using(TF_CLI_ARGS_apply="-auto-approve").refuses(2, *APPLY).says("--yes")
-    place.refuses(1, *APPLY, "--yes", "--", "-var=users=7").says("terraform-failed")
+    place.refuses(1, *APPLY, "--yes", "--", "-var=users=7").finds("terraform-failed")
 
     # A joiner has nothing to sign until the apply is over.
     issuer.set(users=dict.fromkeys("abc", 1))
@@ -85,7 +85,9 @@ def test_terraforms_own_options(issuer, repo):
         TF_CLI_ARGS="-var-file 'more users.tfvars' -lock-timeout=5s",
         TF_CLI_ARGS_plan="-out=elsewhere.bin -detailed-exitcode",
     )
-    place.cl(*APPLY, "--yes", "--", "-replace", 'tls_locally_signed_cert.user["a"]').says("-out")
+    place.cl(*APPLY, "--yes", "--", "-replace", 'tls_locally_signed_cert.user["a"]').finds(
+        "no-effect"
+    ).says("-out")
     held = issuer.held()
     assert held.keys() == set("abc") and active(place) == set(held.values())
     assert place.listed()[old["a"]]["reason"] == "superseded" and held["b"] == old["b"]
@@ -108,7 +110,7 @@ def test_a_stale_plan_signs_nothing(issuer):
     place.refuses(2, *APPLY, "plan.bin", "--yes", "--", "-destroy")
     issuer.place.write("more.tf", 'output "other" { value = 1 }\n')
     issuer.apply()
-    place.refuses(1, *APPLY, "plan.bin", "--yes").says("stale-plan")
+    place.refuses(1, *APPLY, "plan.bin", "--yes").finds("stale-plan")
     place.cl(*PLAN, "--out", "plan.bin", "--", "-var", "users={b=1}")
     place.cl(*APPLY, "plan.bin", "--yes").says("will be destroyed")
     assert active(place) == {issuer.held()["b"]}
@@ -120,15 +122,15 @@ def test_what_is_stale_here_is_refused(issuer):
     place.cl(*APPLY, "--yes", "--", "-var", "users={a=1,b=1,c=1}")
     lost = issuer.held()["c"]
     place.write("terraform.tfstate", backup)
-    place.refuses(1, *APPLY, "--yes").says("stale-state", "--restored")
+    place.refuses(1, *APPLY, "--yes").finds("stale-state").says("--restored")
     place.write(TFVARS, "<<<<<<< HEAD\n")
-    place.refuses(1, *APPLY, "--yes", "--restored").says("delete it")
+    place.refuses(1, *APPLY, "--yes", "--restored").finds("stale-tfvars").says("delete it")
     (place / TFVARS).unlink()
     place.cl(*APPLY, "--yes", "--restored", "--commit")
     assert place.emitted() == {lost}
 
     place.git("switch", "-q", "-c", "old", "HEAD~1")
-    place.refuses(1, *APPLY, "--yes").says("[behind]")
+    place.refuses(1, *APPLY, "--yes").finds("behind")
 
 
 def test_commit_takes_the_ledger_and_a_tracked_list_alone(issuer):
@@ -188,7 +190,9 @@ def test_a_ledger_that_changes_at_the_question_stops_the_apply(issuer):
         '[ "$1" != show ] || certledger revoke b --yes >/dev/null 2>&1\n',
     )
     wrapper.chmod(0o755)
-    place.cl(*APPLY, "--yes", "--terraform", wrapper, status=1).says("ledger has changed")
+    place.cl(*APPLY, "--yes", "--terraform", wrapper, status=1).finds("stale-plan").says(
+        "ledger has changed"
+    )
     assert active(place) == {issuer.held()["a"]}
 
 

@@ -200,7 +200,7 @@ def test_each_loss_shows_when_each_gateway_refused_and_disconnected_it(team):
 
 def test_the_page_for_audits(team):
     ((_, script),) = blocks(ROOT / "docs/audit.md")
-    team.run("sh", "-ec", script).says("alice")
+    team.run("sh", "-ec", script).finds("no-start").says("alice")
 
 
 def test_text_stays_text_in_every_format(repo):

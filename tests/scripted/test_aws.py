@@ -51,8 +51,10 @@ def test_the_example(repo, aws):
         place.write(f"../{key}", ca["attributes"][key]) for key in ("cert_pem", "private_key_pem")
     ]
     aws.crls[name] = crl_by_openssl(place.at("../by-hand"), *files, ["5EED"])
-    place.refuses(1, "plan", "--check").says("bob")
-    vpn.deploy("--", "-replace=aws_ec2_client_vpn_endpoint.vpn").says("5EED")
+    place.refuses(1, "plan", "--check").finds("crl-stale").says("bob")
+    vpn.deploy("--", "-replace=aws_ec2_client_vpn_endpoint.vpn").finds(
+        "unrecorded-revocation"
+    ).says("5EED")
     (name,) = aws.endpoints
     assert refused(place, aws, certificates) == {"bob"}
     assert "5EED" in serials_in(place, aws.crls[name])
@@ -77,7 +79,7 @@ def test_enforcing_with_no_terraform(repo, ca, aws):
     enforce = ["enforce", "--ca", ca.path, "--ca-key", ca.key]
     aws.crls[name] = old = crl_by_openssl(place.at("../by-hand"), ca.path, ca.key, ["0A"])
 
-    place.cl("enforce", status=1).says("--ca-key")
+    place.cl("enforce", status=1).finds("crl-no-key").says("--ca-key")
     aws.failing["ImportClientVpnClientCertificateRevocationList"] = "UnauthorizedOperation"
     place.cl(*enforce, status=1).finds("no-permission").says(
         "ec2:ImportClientVpnClientCertificateRevocationList"
@@ -94,7 +96,7 @@ def test_enforcing_with_no_terraform(repo, ca, aws):
     aws.after_import = overwrite
     for who in ("ana", "ben"):
         aws.connect(who)
-    place.cl(*enforce).says("ana", "serial 0B")
+    place.cl(*enforce).finds("unrecorded-revocation").says("ana", "serial 0B")
     assert serials_in(place, aws.crls[name]) == {"0A", "0B", ana.serial}
     assert aws.connected() == {"ben"}
 
@@ -103,14 +105,16 @@ def test_enforcing_with_no_terraform(repo, ca, aws):
     exported = place.run(*export).out
     assert json.loads(exported)["Status"]["Code"] == "active"
     place.cl("crl", "--check", "-", stdin=exported).says("is current")
-    place.cl("import", "--yes", "-", ca.path, stdin=exported).says("2 revocations")
+    place.cl("import", "--yes", "-", ca.path, stdin=exported).finds("serial-only").says(
+        "2 revocations"
+    )
     imports = aws.imports()
     assert "warning" not in place.cl("check-gateway", "--ca", ca.path).text
     assert aws.imports() == imports
 
     full = [f"{0x100000 + number:X}" for number in range(20_000)]
     aws.crls[name] = crl_by_openssl(place.at("../by-hand"), ca.path, ca.key, full)
-    place.cl(*enforce, status=1).says("over-limit", "20000")
+    place.cl(*enforce, status=1).finds("over-limit").says("20000")
     assert aws.imports() == imports
 
     aws.calls.clear()

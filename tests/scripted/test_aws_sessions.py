@@ -36,7 +36,7 @@ def test_an_endpoint_in_another_account_has_its_own_profile(vpn, ca, aws):
     aws.owners[name] = "second"
     keys = ["--ca", ca.path, "--ca-key", ca.key]
     vpn.revoke("ana")
-    vpn.cl("enforce", *keys, status=3).says("aws-profile")
+    vpn.cl("enforce", *keys, status=3).finds("aws-failed").says("aws-profile")
 
     settings = (vpn / ".certledger.toml").read_text()
     for bad in ("second", f"{name}=--debug", f"{name}=file://x", f"{name}=a b", f"{name}="):

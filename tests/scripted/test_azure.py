@@ -193,7 +193,9 @@ def test_each_refusal_has_its_own_message(vpn, azure):
     vpn.cl("enforce", status=3).finds("no-permission").says("on the whole resource group")
     assert azure.revoked() == [BOB.sha1]
     azure.intercept = answering(LIST, (403, "AuthorizationFailed"))
-    vpn.cl("enforce", status=3).says("virtualNetworkGateways/getVpnClientConnectionHealth/action")
+    vpn.cl("enforce", status=3).finds("no-permission").says(
+        "virtualNetworkGateways/getVpnClientConnectionHealth/action"
+    )
 
 
 def test_the_token_reaches_no_other_server_and_no_output(vpn, azure):
@@ -217,7 +219,12 @@ def test_the_token_reaches_no_other_server_and_no_output(vpn, azure):
         assert azure.revoked() == [BOB.sha1] and stranger.seen == []
 
     azure.intercept = lambda *_: (400, "BadRequest", {}, f"Not {list(azure.tokens.issued)[-1]}!")
-    said.append(vpn.cl("check", "--verbose", status=3).says("BadRequest: Not ...!").text)
+    said.append(
+        vpn.cl("check", "--verbose", status=3)
+        .finds("azure-refused")
+        .says("BadRequest: Not ...!")
+        .text
+    )
     for token in azure.tokens.issued:
         assert not any(token in text for text in said)
         vpn.run("grep", "-rF", token, vpn.path, vpn.env["HOME"], status=1)
@@ -279,7 +286,9 @@ def test_virtual_wan_lists_its_sessions_in_a_blob(vpn, azure):
     settings(vpn, WAN, more=f'sessions-container = "{container}"\n')
     quoting = (400, "InvalidUrl", {}, f"?sig={SIGNATURE} is wrong")
     azure.intercept = answering("north/getp2svpnconnectionhealthdetailed", quoting)
-    assert SIGNATURE not in vpn.cl("enforce", status=3).says("InvalidUrl").text
+    assert (
+        SIGNATURE not in vpn.cl("enforce", status=3).finds("azure-refused").says("InvalidUrl").text
+    )
     assert [azure.connected(hub) for hub in HUBS] == [["ann", "bob"], ["ann"]]
 
     azure.intercept = lambda *_: None

@@ -89,7 +89,7 @@ def test_a_single_branch_clone_says_that_it_cannot_compare(team):
     revoke_bob(team)
     clone = team.clone("clone", "--single-branch", "-b", "feature")
     assert warnings(clone) == {"default-branch-unknown"}
-    follow(clone, clone.cl("tfvars").says("default branch of origin is not here"))
+    follow(clone, clone.cl("tfvars").finds("default-branch-unknown"))
     is_behind(clone, "origin/main")
     team.add("carol", 3)
     team.revoke("carol")

@@ -89,11 +89,11 @@ def test_what_is_refused(repo, ca, issued, world):
         "not the key of any CA"
     )
     repo.refuses(2, *write(ca, output="ledger.toml"))
-    repo.refuses(1, *write(Authority(world.at("narrow"), usage="keyCertSign"))).says("cRLSign")
+    repo.refuses(1, *write(Authority(world.at("narrow"), usage="keyCertSign"))).finds("crl-sign")
     repo.add("bare", 1)
     repo.revoke("bare")
-    repo.refuses(1, *write(ca)).says("bare", sha1(1))
-    repo.refuses(1, "crl", "--dir", "serials").says("bare")
+    repo.refuses(1, *write(ca)).finds("incomplete-record").says("bare", sha1(1))
+    repo.refuses(1, "crl", "--dir", "serials").finds("incomplete-record").says("bare")
 
 
 def test_derived_revocations(repo, ca, issued):
@@ -112,15 +112,15 @@ def test_derived_revocations(repo, ca, issued):
 def test_checking(repo, ca, issued, world):
     repo.cl(*write(ca))
     assert repo.cl("crl", "--check", "crl.pem", "--ca", ca.path).err == ""
-    repo.refuses(1, "crl", "--check", "crl.pem", "--ca", Authority(world.at("twin")).path).says(
-        "not signed"
+    repo.refuses(1, "crl", "--check", "crl.pem", "--ca", Authority(world.at("twin")).path).finds(
+        "crl-signature"
     )
     repo.revoke("active")
-    repo.refuses(1, "crl", "--check", "crl.pem").says("stale", "active")
+    repo.refuses(1, "crl", "--check", "crl.pem").finds("crl-stale").says("active")
     repo.cl(*write(ca, "--days", "3"))
     repo.cl("crl", "--check", "crl.pem")
     for command in (["crl", "--check", "crl.pem"], ["check-gateway", "--crl", "crl.pem"]):
-        repo.run("faketime", "-f", "+50h", "certledger", *command, status=1).says("[crl-expiring]")
+        repo.run("faketime", "-f", "+50h", "certledger", *command, status=1).finds("crl-expiring")
 
     world.write("index", "")
     world.write("number", "7FFFFFFFFFFFFFFFFF\n")
@@ -145,7 +145,7 @@ def test_checking(repo, ca, issued, world):
         "-crl_nextupdate",
         "20200201000000Z",
     )
-    repo.refuses(1, "crl", "--check", "crl.pem").says("expired at 2020-02-01")
+    repo.refuses(1, "crl", "--check", "crl.pem").finds("crl-expired").says("expired at 2020-02-01")
     repo.cl(*write(ca))
     assert number(repo) == 0x800000000000000000
 
@@ -162,7 +162,7 @@ def test_the_directory_form(repo, ca, issued):
     assert modes == {"out": 0o755, "serials": 0o755, serials[0]: 0o644, serials[1]: 0o644}
     repo.write("out/serials/77", "")
     repo.cl("prune", "--grace", "0", "--yes")
-    repo.cl("crl", "--dir", "out/serials").says("77")
+    repo.cl("crl", "--dir", "out/serials").finds("unrecorded-revocation").says("77")
     assert {path.name for path in (repo / "out/serials").iterdir()} == {"77", serials[0]}
     repo.revoke("active")
     repo.refuses(1, "crl", "--check", "out/serials")
@@ -203,10 +203,10 @@ def serials_in(place, pem):
 
 def test_a_crl_of_none_of_the_ledgers_issuers(repo, ca, issued, world):
     root = Authority(world.at("root"), "Another Root")
-    repo.refuses(1, *write(root)).says("issued none", "CN=Test Root")
+    repo.refuses(1, *write(root)).finds("crl-missing-issuer").says("issued none", "CN=Test Root")
     repo.write("crl.pem", crl_by_openssl(root.place, root.path, root.key, []))
     assert verdicts(repo, ca, issued) == [ADMITTED, ADMITTED]
-    repo.refuses(1, "crl", "--check", "crl.pem").says("issued none")
+    repo.refuses(1, "crl", "--check", "crl.pem").finds("crl-missing-issuer").says("issued none")
     repo.cl(*write(ca))
     repo.cl("crl", "--check", "crl.pem")
 
@@ -229,7 +229,7 @@ def test_a_serial_is_enough(repo, ca, world):
     (entry,) = repo.log(ben.serial)
     assert entry["action"] == "revoke_serial" and entry["name"] == f"old {ben.serial}"
     assert "thumbprint" not in entry and repo.emitted() == set()
-    repo.cl("tfvars", "-o", "-").says("cannot carry", ben.serial)
+    repo.cl("tfvars", "-o", "-").finds("serial-only").says(ben.serial)
     before = repo.ledger
     repo.cl("import", "--yes", pki.path)
     assert repo.ledger == before
@@ -241,7 +241,7 @@ def test_a_serial_is_enough(repo, ca, world):
     repo.commit()
     successor = repo.using(CERTLEDGER_FILE="next.toml")
     successor.cl("init", "--replaces", repo.ledger_id())
-    repo.cl("verify").says(ben.serial)
+    repo.cl("verify").finds("incomplete-successor").says(ben.serial)
     successor.cl("import", "--yes", "ledger.toml")
     successor.cl("crl", "--check", "crl.pem").says("1 revoked")
 
@@ -264,15 +264,15 @@ def test_enforcing_a_file(repo, ca, issued, world):
 
     plant("-crl_lastupdate", "20200101000000Z", "-crl_nextupdate", "20200201000000Z")
     assert verdicts(repo, ca, issued[:1]) == ["CRL has expired"]
-    repo.refuses(1, "check-gateway").says("expired at 2020-02-01")
-    repo.cl("enforce", status=1).says("--ca-key")
+    repo.refuses(1, "check-gateway").finds("crl-expired").says("expired at 2020-02-01")
+    repo.cl("enforce", status=1).finds("crl-no-key").says("--ca-key")
     repo.refuses(2, "enforce", "--ca", ca.path, "--ca-key", issued[0].key).says("not the key")
     (world / "link").hardlink_to(repo / "crl.pem")
-    repo.cl(*enforce).says("hard link", "serial 0A")
+    repo.cl(*enforce).finds("hard-link", "unrecorded-revocation").says("serial 0A")
     assert verdicts(repo, ca, issued) == expected and listed() == {"0A", issued[1].serial}
 
     plant("-crl_lastupdate", "20200101000000Z", "-crldays", "59")
-    repo.refuses(1, "check-gateway").says("[crl-expiring]")
+    repo.refuses(1, "check-gateway").finds("crl-expiring")
     repo.cl(*enforce)
     repo.cl("check-gateway", "--ca", ca.path)
     before = plant("-crldays", "61").read_text()
@@ -281,13 +281,13 @@ def test_enforcing_a_file(repo, ca, issued, world):
 
     # Any branch can write the file, so only what the CA signed is believed.
     plant(serials=[issued[0].serial], signer=Authority(world.at("twin")))
-    repo.refuses(1, "check-gateway", "--ca", ca.path).says("did not sign")
+    repo.refuses(1, "check-gateway", "--ca", ca.path).finds("crl-signature")
     repo.cl(*enforce)
     assert listed() == {issued[1].serial}
 
     repo.cl(*write(ca, "--format", "der"))
     assert verdicts(repo, ca, issued[:1]) != [ADMITTED]
-    repo.refuses(1, "check-gateway").says("only PEM")
+    repo.refuses(1, "check-gateway").finds("crl-der")
     repo.cl(*enforce)
     assert verdicts(repo, ca, issued) == expected
 
@@ -299,7 +299,7 @@ def test_enforcing_a_file(repo, ca, issued, world):
     # What cannot go on the CRL holds up nothing else.
     second = Authority(world.at("second"), "Second")
     repo.revoke(second.issue("elsewhere"))
-    repo.cl(*enforce, status=1).says("no CRL of CN=Second", "elsewhere")
+    repo.cl(*enforce, status=1).finds("crl-missing-issuer").says("no CRL of CN=Second", "elsewhere")
     assert verdicts(repo, ca, issued) == expected
     repo.cl("enforce", "--ca", second.path, "--ca-key", second.key)
     repo.cl(*write(ca))
@@ -320,7 +320,7 @@ def test_no_cas_crl_replaces_anothers(repo, ca, issued, world):
     gone = second.issue("gone")
     repo.revoke(gone)
     repo.cl(*write(ca)).says("left out 1")
-    repo.refuses(1, "crl", "--check", "crl.pem").says("[crl-missing-issuer]", "Second")
+    repo.refuses(1, "crl", "--check", "crl.pem").finds("crl-missing-issuer").says("Second")
     repo.cl(*write(second))
     assert not accepted(repo, ca, issued[1]) and not accepted(repo, second, gone)
     repo.cl("crl", "--check", "crl.pem")

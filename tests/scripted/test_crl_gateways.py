@@ -103,16 +103,19 @@ def test_a_file(repo):
     vpn.users(carol=0)
     vpn.apply()
     assert vpn.refused(profiles) == {"bob"}
-    place.refuses(1, "plan", "--check").says("carol")
+    place.refuses(1, "plan", "--check").finds("crl-stale", "not-applied").says("carol")
     assert place.errors("check") == place.errors("check-gateway") == {"unrevoked-removal"}
     vpn.deploy()
     assert vpn.refused(profiles) == {"bob", "carol"}
 
     # An old file comes back, and then the configuration breaks.
     place.write("crl.pem", signed)
-    place.cl("status", status=None).says("crl.pem", "stale", "carol")
-    place.refuses(1, "plan", "--check").says("crl.pem")
-    assert "tfvars" not in place.refuses(1, "check-gateway").says("carol").text
+    place.cl("status", status=None).finds("crl-stale").says("crl.pem", "carol")
+    place.refuses(1, "plan", "--check").finds("crl-stale").says("crl.pem")
+    assert (
+        "tfvars"
+        not in place.refuses(1, "check-gateway").finds("missing-revocation").says("carol").text
+    )
     place.write("broken.tf", 'output "x" { value = var.nothing }')
     time.sleep(1)  # In one second, nothing could show which came first.
     place.cl("revoke", "dave", "--now", "--yes").says("crl.pem now refuses:\n  dave")
@@ -131,13 +134,13 @@ def test_a_ca_that_may_not_sign_is_reissued_and_then_replaced(repo):
     vpn.edit("certificates.tf", '"cert_signing", "crl_signing"', '"cert_signing"')
     vpn.apply()
     first = vpn.output("profiles")
-    result = place.cl("adopt", "--write", "--yes").says("cRLSign", "plain `terraform apply`")
+    result = place.cl("adopt", "--write", "--yes").finds("crl-sign").says("plain `terraform apply`")
     assert not re.search("thumbprint|ECDSA|tfvars|Azure", result.text), result.text
     assert 'crl = "crl.pem"' in (place / ".certledger.toml").read_text()
     place.commit()
 
     vpn.users(bob=0)
-    place.refuses(1, "apply", "--yes").says("crl_signing")
+    place.refuses(1, "apply", "--yes").finds("crl-sign").says("crl_signing")
     vpn.edit("certificates.tf", '"cert_signing"', '"cert_signing", "crl_signing"')
     vpn.deploy("--allow-mass-revoke")
     second = {"alice 2": vpn.output("profiles")["alice"]}
@@ -154,7 +157,9 @@ def test_a_ca_that_may_not_sign_is_reissued_and_then_replaced(repo):
 
     place.commit()
     (place / "crl.pem").unlink()
-    place.refuses(1, "apply", "--yes").says("crl-missing-issuer", "--ca-key", "certledger retire")
+    place.refuses(1, "apply", "--yes").finds("crl-missing-issuer").says(
+        "--ca-key", "certledger retire"
+    )
     place.write("old.pem", re.search(r"<ca>\n(.*)</ca>", old_server, re.DOTALL)[1])
     place.cl("retire", "old.pem", "--proof", "terraform.tfstate", "--yes")
     vpn.deploy()
@@ -165,36 +170,44 @@ def test_a_variable(repo):
     vpn = OpenVpn(repo, ["alice", "bob", "carol"])
     place = vpn.place
     place.write(".certledger.toml", 'crl-variable = "crl"\n')
-    place.refuses(1, "apply", "--yes").says("var.crl", "not declared")
+    place.refuses(1, "apply", "--yes").finds("crl-not-carried").says("var.crl", "not declared")
     place.write("crl.tf", CARRIER.replace("type = string", 'default = ""'))
     vpn.run("init")
-    place.refuses(1, "apply", "--yes").says("remove the default")
+    place.refuses(1, "apply", "--yes").finds("crl-default")
     place.write("crl.tf", CARRIER)
-    vpn.deploy(status=1).says("var.crl", "[crl-missing]", "certledger apply")
+    vpn.deploy(status=1).finds("crl-missing").says("var.crl", "certledger apply")
     assert "warning" not in vpn.deploy().err
     profiles = vpn.output("profiles")
     assert vpn.refused(profiles) == set()
 
     vpn.users(bob=0)
     vpn.apply(status=1).says("No value for required variable")
-    place.refuses(1, "apply", "--yes", "--", "-target=tls_locally_signed_cert.user").says("bob")
+    place.refuses(1, "apply", "--yes", "--", "-target=tls_locally_signed_cert.user").finds(
+        "unrevoked-removal", "missing-revocation"
+    ).says("bob")
     vpn.edit("crl.tf", "var.crl\n", "var.crl\n  lifecycle { ignore_changes = [content] }\n")
-    place.refuses(1, "apply", "--yes").says("local_file.crl", "bob")
+    place.refuses(1, "apply", "--yes").finds("unrevoked-removal", "missing-revocation").says(
+        "local_file.crl", "bob"
+    )
     place.write("crl.tf", CARRIER)
     vpn.deploy()
     assert vpn.refused(profiles) == {"bob"}
     place.cl("plan", "--check")
     assert not [path for path in place.path.glob("*.tfvars*") if "CRL" in path.read_text()]
 
-    place.cl("revoke", "carol", "--now", "--yes", status=1).says("only `certledger apply`")
-    place.refuses(1, "check-gateway").says("carol")
+    place.cl("revoke", "carol", "--now", "--yes", status=1).finds("missing-revocation").says(
+        "only `certledger apply`"
+    )
+    place.refuses(1, "check-gateway").finds("missing-revocation").says("carol")
     vpn.users(carol=0)
     place.cl("plan", "--out", "plan.saved")
     vpn.deploy("plan.saved")
     assert vpn.refused(profiles) == {"bob", "carol"}
 
     place.write("crl.tf", CARRIER.split("resource")[0])
-    place.refuses(1, "apply", "--yes").says("local_file.crl")
+    place.refuses(1, "apply", "--yes").finds("gateway-removed", "list-shrinks").says(
+        "local_file.crl"
+    )
 
 
 def test_a_copy_that_failed_is_not_taken_for_delivered(repo):
@@ -210,7 +223,9 @@ def test_a_copy_that_failed_is_not_taken_for_delivered(repo):
     (place / "server").rename(place / "down")
     vpn.deploy(status=1)
     (place / "down").rename(place / "server")
-    place.refuses(1, "check-gateway").says("terraform_data.copy", "bob")
+    place.refuses(1, "check-gateway").finds("crl-missing-issuer", "missing-revocation").says(
+        "terraform_data.copy", "bob"
+    )
     vpn.deploy()
     place.cl("check-gateway")
 

@@ -48,7 +48,9 @@ def drift(place, text, *flags, status=0):
 @pytest.mark.parametrize("tool", ["az", "arm", "powershell", "query", "refresh-only"])
 def test_drift_both_ways(deployed, tool):
     assert drift(deployed, printed_by(tool, [CY])).json["findings"] == []
-    lacking = drift(deployed, printed_by(tool, []), status=1).says(CY.sha1)
+    lacking = (
+        drift(deployed, printed_by(tool, []), status=1).finds("missing-revocation").says(CY.sha1)
+    )
     assert lacking.codes() == {"missing-revocation"}
     extra = drift(deployed, printed_by(tool, [CY.sha1.lower(), BOB, sha1(1)]))
     assert extra.says("bob (", sha1(1)).codes("warning") == {"unrecorded-revocation"}

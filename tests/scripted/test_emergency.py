@@ -56,11 +56,11 @@ def test_a_failed_update_is_repaired_or_fails_the_next_apply(team, azure):
     without_az = place.using(AZURE_CONFIG_DIR=place.at("../no-login").path)
     team.set(users=dict.fromkeys("bcde", 1))
     azure.failures = 1
-    without_az.cl("apply", "--yes", status=1).says("[terraform-failed]")
+    without_az.cl("apply", "--yes", status=1).finds("terraform-failed")
     assert azure.revoked() == [held["a"]] and deployments(place) == {"a": "failed"}
-    place.cl("status").says("Not known to be deployed", "gateway-failed")
+    place.cl("status").finds("gateway-failed").says("Not known to be deployed")
     # Terraform has nothing to do now, and only the gateway itself can tell whether that is right.
-    without_az.cl("apply", "--yes", status=3).says("az login")
+    without_az.cl("apply", "--yes", status=3).finds("no-login").says("az login")
     assert "gateway-failed" in place.errors("plan", "--check")
     place.cl("apply", "--yes").says("refuses 1")
     assert azure.gateway()["properties"]["provisioningState"] == "Succeeded"
@@ -69,7 +69,9 @@ def test_a_failed_update_is_repaired_or_fails_the_next_apply(team, azure):
     # Without az, an apply is evidence of the list, but not of the sessions.
     place.revoke("b")
     place.cl("status").says("Not known to be deployed", held["b"][:8])
-    without_az.cl("apply", "--yes", status=3).says("Left: b\n", "sessions = false")
+    without_az.cl("apply", "--yes", status=3).finds("no-login").says(
+        "Left: b\n", "sessions = false"
+    )
     assert deployments(place) == {"a": "deployed", "b": "deployed"}
     place.write(".certledger.toml", "sessions = false\n")
     without_az.cl("apply", "--yes").says("not looked at")
@@ -83,7 +85,7 @@ def test_an_apply_loses_no_revocation_that_someone_else_makes_meanwhile(team, az
     shutil.copytree(place / ".terraform", colleague / ".terraform", symlinks=True)
     words = ["revoke", held["b"], "--now", "--yes", "--gateway-id", azure.gateway()["id"]]
     colleague.cl(*words, status=3).finds("state-unseen")
-    place.refuses(1, "apply", "plan.bin", "--yes").says("stale-plan", held["b"][:8])
+    place.refuses(1, "apply", "plan.bin", "--yes").finds("stale-plan").says(held["b"][:8])
     assert azure.revoked() == [held["b"]]
 
     def revoke_meanwhile():

@@ -246,12 +246,12 @@ def test_a_radius_secret_is_kept_or_nothing_is_written(vpn, azure):
     azure.store(VPN, resource(radiusServers=copy.deepcopy(servers), vpnAuthenticationTypes=types))
     vpn.revoke("bob")
     azure.intercept = lambda _, path: (403, "AuthorizationFailed") if "secrets" in path else None
-    assert enforce(vpn, status=1).says(
+    assert enforce(vpn, status=1).finds("radius-secret").says(
         "10.0.0.1 and 10.0.0.2", "listAllRadiusServersSecrets/action"
     ).codes() == {"radius-secret"}
     assert azure.writes == 0
     azure.intercept = once(lambda: (400, "BadSecret", {}, "hush2 is too short"))
-    assert "hush" not in enforce(vpn, status=1).says("BadSecret").text
+    assert "hush" not in enforce(vpn, status=1).finds("azure-refused").says("BadSecret").text
     assert "hush" not in enforce(vpn).text + vpn.cl("check", "--verbose").text
     assert client_configuration(azure.gateway())["radiusServers"] == servers
     assert azure.revoked() == [BOB.sha1]
@@ -264,7 +264,11 @@ def test_a_full_list_takes_the_stolen_key_first(vpn, azure):
     vpn.revoke("ann", "--reason", "keyCompromise")
     vpn.revoke("bob", "cy")
     azure.connect("ann")
-    full = enforce(vpn, status=1).says("no room for 2", "certledger prune", "certledger retire")
+    full = (
+        enforce(vpn, status=1)
+        .finds("over-limit")
+        .says("no room for 2", "certledger prune", "certledger retire")
+    )
     assert full.codes() == {"over-limit"}
     assert len(azure.revoked()) == 300 and ANN.sha1 in azure.revoked() and azure.connected() == []
 
@@ -277,7 +281,7 @@ def test_a_stolen_key_ends_only_the_sessions_that_may_be_its_own(vpn, azure):
     azure.connect("ann")
     azure.connect("cy")
     azure.intercept = lambda _, path: (403, "AuthorizationFailed") if "disconnect" in path else None
-    denied = vpn.cl("enforce", status=3).says("cannot end sessions on vpn")
+    denied = vpn.cl("enforce", status=3).finds("no-permission").says("cannot end sessions on vpn")
     assert azure.connected() == ["ann", "cy"]
     azure.intercept = lambda *_: None
     follow(vpn, denied)
@@ -348,7 +352,7 @@ def test_with_main_broken_one_command_revokes_and_terraform_then_agrees(repo, az
 
     # It cannot look for a newer certificate of bob's in the state, and fails for that alone.
     result = place.cl("revoke", "bob", "--now", "--yes", "--commit", status=3)
-    assert result.says("vpn now refuses", "[state-unseen]").err.count("\nerror: ") == 1
+    assert result.finds("state-unseen").says("vpn now refuses").err.count("\nerror: ") == 1
     assert azure.revoked() == [bob] and azure.connected() == []
     assert place.git("status", "--porcelain") == ""
 

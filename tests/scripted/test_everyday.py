@@ -49,7 +49,7 @@ def test_adding_again(repo, ca):
     assert repo.listed()[alice.sha1]["serial"] == alice.serial
     repo.revoke(alice)
     before = repo.ledger
-    repo.cl("add", "-", stdin=alice.pem).says("already recorded", "stays revoked")
+    repo.cl("add", "-", stdin=alice.pem).finds("stays-revoked").says("already recorded")
     assert repo.ledger == before
 
 
@@ -65,11 +65,11 @@ def test_authorities_are_not_clients(repo, ca):
 def test_replacing(repo, ca):
     old, new = ca.issue("alice", days=10), ca.issue("alice", days=20)
     repo.cl("add", old)
-    repo.cl("add", new).says("still valid", old.sha1)
-    repo.refuses(1, "add", old, "--replace").says("expires later")
+    repo.cl("add", new).finds("still-valid").says(old.sha1)
+    repo.refuses(1, "add", old, "--replace").finds("replacement-older")
     repo.cl("add", new, "--replace").says(old.sha1)
     assert repo.listed()[old.sha1]["reason"] == "superseded"
-    repo.refuses(1, "add", old, "--replace").says("is revoked")
+    repo.refuses(1, "add", old, "--replace").finds("replacement-revoked")
     assert repo.emitted() == {old.sha1}
 
 
@@ -134,7 +134,7 @@ def test_tfvars_is_stable_and_checkable(team):
     assert (team / TFVARS).stat().st_ino == first.st_ino
     team.cl("tfvars", "--check")
     team.revoke("bob")
-    team.refuses(1, "tfvars", "--check").says("stale")
+    team.refuses(1, "tfvars", "--check").finds("stale-tfvars")
     team.refuses(2, "tfvars", "-o", "ledger.toml")
     team.refuses(2, "tfvars", "-o", "modules")
     team.cl("tfvars", "-o", "/dev/stdout").says(sha1(2))

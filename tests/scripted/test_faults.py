@@ -47,7 +47,9 @@ def test_a_full_disk(team, world):
 @pytest.mark.parametrize("step", ["fchmod", "fsync", "/^rename"])
 def test_each_later_step_of_the_write_fails(team, step):
     before = team.files()
-    inject(team, f"{step}:error=ENOSPC:when=1", 3).says("No space left", "ledger.toml", "hint:")
+    inject(team, f"{step}:error=ENOSPC:when=1", 3).finds("write-failed").says(
+        "No space left", "ledger.toml", "hint:"
+    )
     assert team.files() == before
     inject(team, f"{step}:signal=KILL:when=1", -signal.SIGKILL)
     assert team.ledger == before[team / "ledger.toml"].decode()
@@ -65,7 +67,7 @@ def test_a_file_size_limit(team):
     size = len(team.ledger) + 100
     team.run(
         *ADD, status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-    ).says("too large")
+    ).finds("write-failed").says("too large")
     assert team.files() == before
 
 
@@ -119,7 +121,9 @@ def test_modes_and_links_survive(team):
 
 @pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
 def test_output_that_does_not_arrive(team, redirection):
-    team.run("sh", "-c", f"certledger tfvars -o - {redirection}", status=3).says("standard output")
+    team.run("sh", "-c", f"certledger tfvars -o - {redirection}", status=3).finds(
+        "write-failed"
+    ).says("standard output")
     team.run("sh", "-c", f"certledger revoke bob --yes {redirection}")
     assert sha1(2) in team.emitted()
 
@@ -178,7 +182,7 @@ EXCESSES = {
 @pytest.mark.parametrize("excess", EXCESSES)
 def test_a_version_past_the_limits_blocks_nothing_for_good(team, excess):
     team.ledger += EXCESSES[excess]()
-    capped(team, 500, "certledger verify", status=1).says("over the limit")
+    capped(team, 500, "certledger verify", status=1).finds("too-large")
     team.commit()
     team.cl("repair")
     team.commit()
@@ -197,4 +201,4 @@ def test_an_old_version_past_the_size_limit(team):
     team.cl("repair")
     assert team.ledger.endswith(good[good.index("\n[entry.") :])
     team.commit()
-    capped(team, 300, "certledger verify --no-cache", status=0).says("was not read")
+    capped(team, 300, "certledger verify --no-cache", status=0).finds("unread-version")

@@ -57,14 +57,14 @@ def test_pushes(team, where):
     clone = server.clone("clone")
     (clone if where == "client" else server).cl("hook", "install")
     published = server.git("rev-parse", "main")
-    refused(clone, "push", "-f", "origin", "HEAD~:main").says(
+    refused(clone, "push", "-f", "origin", "HEAD~:main").finds("lost-entry", "push-refused").says(
         "revoke alice", "force push", "--delete"
     )
     server.git("config", "receive.denyDeleteCurrent", "ignore")
-    refused(clone, "push", "--delete", "origin", "main").says("deleted-ledger")
+    refused(clone, "push", "--delete", "origin", "main").finds("deleted-ledger")
     clone.ledger = without_last(clone.ledger)
     clone.commit("Truncate", "--no-verify")
-    refused(clone, "push").says("lost-entry")
+    refused(clone, "push").finds("lost-entry")
     assert server.git("rev-parse", "main") == published
     clone.cl("repair")
     clone.commit()
@@ -78,7 +78,7 @@ def test_pushes(team, where):
     clone.commit("Reworded", "--amend")
     clone.git("push", "-f", "origin", "mine")
     clone.git("reset", "-q", "--soft", "HEAD~")
-    refused(clone, "push", "-f", "origin", "mine").says("revoke bob")
+    refused(clone, "push", "-f", "origin", "mine").finds("lost-entry").says("revoke bob")
     clone.git("push", "--delete", "origin", "mine")
     clone.cl("repair", "--drop", mistake)
     clone.commit()
@@ -115,7 +115,7 @@ def test_the_pre_commit_framework(team, world):
     refused(team, "commit", "-am", "Truncate").finds("lost-entry")
     team.git("reset", "-q", "--hard", "HEAD~")
     team.commit()
-    refused(team, "push", "-f", "origin", "main").says("revoke bob")
+    refused(team, "push", "-f", "origin", "main").finds("lost-entry").says("revoke bob")
 
 
 @pytest.mark.parametrize("where", ["client", "server"])
@@ -135,8 +135,8 @@ def test_the_pin_settles_which_ledger_came_first(team, world, where):
         refused(team, *commit).finds("ambiguous-ledger").says("CERTLEDGER_ID")
     pinned.git(*commit)
     push = ["push", server.path, "main:request"]
-    refused(team, *push).says("ambiguous-ledger")
-    refused(team.using(CERTLEDGER_ID="0" * 64), *push).says("swapped-ledger")
+    refused(team, *push).finds("ambiguous-ledger")
+    refused(team.using(CERTLEDGER_ID="0" * 64), *push).finds("swapped-ledger")
     pinned.git(*push)
 
 

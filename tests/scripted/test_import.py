@@ -51,7 +51,9 @@ def test_easy_rsa(repo, world):
 def test_a_serial_is_no_thumbprint(repo, world):
     repo.refuses(2, "import", INPUTS / "index.txt").says("line 1", "1A", "missing certificates")
     result = repo.cl("import", INPUTS / "index.txt", INPUTS / "wren.pem", "--dry-run")
-    result.says("by its serial alone: wren (serial 1B)", "an Azure gateway cannot")
+    result.finds("serial-only").says(
+        "by its serial alone: wren (serial 1B)", "an Azure gateway cannot"
+    )
     demo = world.at("demoCA")
     demo.write("index.txt", (INPUTS / "index.txt").read_text().splitlines()[0] + "\r\n")
     shutil.copy(INPUTS / "wren.pem", demo.at("newcerts") / "1A.pem")

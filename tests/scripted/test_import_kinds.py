@@ -173,8 +173,10 @@ def test_a_crl_is_matched_by_issuer_and_serial(repo, world):
         "3 serials", ben.serial, "certificates' files"
     )
     repo.cl("add", ben, twin.place / "eve")
-    result = repo.cl("import", "--yes", ca.place / "der", ana, cy, "--skip-serials").says(
-        "warning", "1 serial ", dee.serial
+    result = (
+        repo.cl("import", "--yes", ca.place / "der", ana, cy, "--skip-serials")
+        .finds("unmatched-serial")
+        .says("1 serial ", dee.serial)
     )
     assert "To record as active: cy" not in result.text
     assert statuses(repo) == {"ana": "active", "ben": "revoked", "cy": "revoked", "eve": "active"}
@@ -189,7 +191,9 @@ def test_a_crl_is_matched_by_issuer_and_serial(repo, world):
 def test_a_states_clients_are_not_passed_over_in_silence(repo):
     state = DATA / "terraform-cases/states/noop.pull.json.gz"
     for _ in range(2):
-        result = repo.cl("import", "--yes", state).says("passed over", "alice", "certledger adopt")
+        result = (
+            repo.cl("import", "--yes", state).finds("passed-over").says("alice", "certledger adopt")
+        )
         assert "has all" not in result.text
     repo.cl("sync", state, "--yes")
     assert "warning" not in repo.cl("import", "--yes", state).says("has all").text
@@ -221,6 +225,8 @@ def test_other_hcl_comes_through_terraform_console(repo, world):
 def test_a_bare_array_of_everyone_meets_the_mass_guard(repo):
     everyone = [{"name": f"user{number}", "thumbprint": sha1(number)} for number in range(1, 6)]
     repo.cl("import", "--yes", "-", stdin=sheet(*(item.values() for item in everyone)))
-    repo.refuses(1, "import", "-", stdin=json.dumps(everyone)).says("5 of 5", "--allow-mass-revoke")
+    repo.refuses(1, "import", "-", stdin=json.dumps(everyone)).finds("mass-revocation").says(
+        "5 of 5", "--allow-mass-revoke"
+    )
     repo.cl("import", "--yes", "-", "--allow-mass-revoke", stdin=json.dumps(everyone))
     assert len(repo.emitted()) == 5

@@ -55,7 +55,7 @@ def test_one_that_every_command_accepts_warns(repo, call, idle):
 def test_any_other_is_refused(repo, call, idle):
     repo.add("bob", 2)
     for option in idle:
-        repo.refuses(2, *call, option).says(option.split("=")[0], "[no-effect]")
+        repo.refuses(2, *call, option).finds("no-effect").says(option.split("=")[0])
     if call[0] != "crl":
         repo.cl(*call)
 

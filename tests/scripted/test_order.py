@@ -145,7 +145,7 @@ def test_repair_leaves_other_conflicts_alone(team):
     text = '<<<<<<< ours\nregion = "a"\n=======\nregion = "b"\n>>>>>>> theirs\n'
     team.write("terraform.tfvars", text)
     team.write(TFVARS, text)
-    team.cl("repair").says("still has conflicts", "delete it")
+    team.cl("repair").finds("conflicted-list").says("delete it")
     assert (team / "terraform.tfvars").read_text() == (team / TFVARS).read_text() == text
     (team / TFVARS).unlink()
     team.cl("tfvars")

@@ -37,7 +37,7 @@ def test_a_name_covers_what_a_fetched_branch_has_and_what_a_merge_brings(repo, p
     assert mine.listed()[unfetched.sha1]["status"] == "active"
     assert unfetched.sha1 in mine.emitted()
     mine.cl("status").says("which an earlier revocation covers")
-    mine.add("bob", 1).says("revoked too", unfetched.sha1[:8])
+    mine.add("bob", 1).finds("covered").says(unfetched.sha1[:8])
     assert mine.listed()[unfetched.sha1]["note"] == "stolen"
 
 
@@ -49,7 +49,7 @@ def test_sync_import_and_add_tell_an_old_certificate_from_a_replacement(repo, pk
     sync(repo, pulled(held(in_state), held(ben), serial=2)).says("as was decided earlier")
     repo.cl("import", imported.file(pems), "--yes")
     assert {in_state.sha1, imported.sha1} <= set(repo.listed("--status", "revoked"))
-    repo.refuses(1, "add", by_hand.file(pems)).says("issued before", "--readmit")
+    repo.refuses(1, "add", by_hand.file(pems)).finds("issued-before-revocation").says("--readmit")
     repo.cl("add", by_hand.file(pems), "--readmit", "--external")
     repo.add("alice", 5, "--external")
     assert not {by_hand.sha1, sha1(5)} & repo.emitted()
@@ -60,8 +60,8 @@ def test_what_is_certain_is_deployed_before_a_doubt_fails(repo):
     repo.revoke("alice")
     time.sleep(1)  # An entry's time is in whole seconds.
     repo.write("../old.csv", f"name,thumbprint,status\nalice,{sha1(2)},active\n")
-    repo.cl("import", "../old.csv", "--yes", status=1).says("unknown-order")
-    repo.cl("tfvars", status=1).says("unknown-order", sha1(2), "--readmit")
+    repo.cl("import", "../old.csv", "--yes", status=1).finds("unknown-order")
+    repo.cl("tfvars", status=1).finds("unknown-order").says(sha1(2), "--readmit")
     assert sha1(1) in (repo / "certledger.auto.tfvars.json").read_text()
     repo.cl("add", "--thumbprint", sha1(2), "--readmit")
     assert repo.emitted() == {sha1(1)}
@@ -85,7 +85,7 @@ def test_the_repositorys_other_ledgers_are_named(empty):
         empty.at(name).add("alice", len(name))
     empty.commit()
     empty.refuses(2, "revoke", "alice").says("prod/ledger.toml", "staging/ledger.toml")
-    said = empty.at("prod").revoke("alice").says("still active in", "staging/ledger.toml")
+    said = empty.at("prod").revoke("alice").finds("active-elsewhere").says("staging/ledger.toml")
     way_out = said.text.split("`certledger revoke ")[1].split("`")[0].split()
     assert "still active" not in empty.at("prod").revoke(*way_out).text
 
@@ -135,9 +135,9 @@ def test_a_year_of_scheduled_renewals(repo):
     place, old = team.place, team.held()
     place.revoke("fay", "--note", "left")
     team.set(early=24)
-    place.refuses(1, *APPLY).says("mass-revocation", "overlap = DAYS", "--allow-mass-revoke")
+    place.refuses(1, *APPLY).finds("mass-revocation").says("overlap = DAYS", "--allow-mass-revoke")
     place.write(".certledger.toml", "overlap = 2\n")
-    place.refuses(1, *APPLY).says("leaver-renewed", "--readmit fay")
+    place.refuses(1, *APPLY).finds("leaver-renewed").says("--readmit fay")
     done = place.cl(*APPLY, "--readmit", "fay")
     done.says("fay returns", "Returned: fay", "Renewed: ana (the old certificate works until")
     assert place.emitted() == {old["fay"]}
@@ -175,10 +175,10 @@ def test_a_list_under_count_is_refused_and_moves_to_for_each_without_a_revocatio
     team = issuer_of(repo, counted, users=names)
     place, old = team.place, team.held()
     team.set(users=[name for name in names if name != "ben"])
-    place.refuses(1, *APPLY).says(
+    place.refuses(1, *APPLY).finds("mass-revocation").says(
         "5 of 6", "being removed at tls_locally_signed_cert.user[1]", "moved {"
     )
-    place.refuses(1, *APPLY, "--allow-mass-revoke").says(
+    place.refuses(1, *APPLY, "--allow-mass-revoke").finds("reused-key").says(
         "cy a certificate on the key of ben", "moved {"
     )
 

@@ -162,7 +162,9 @@ def test_wrappings(repo):
 
 def test_findings_name_the_address_the_certificate_and_the_cure(repo):
     give_ledger(repo, PLANS["noop"])
-    repo.refuses(1, "check-plan", CASES / "plans/remove-unrevoked.json.gz").says(
+    repo.refuses(1, "check-plan", CASES / "plans/remove-unrevoked.json.gz").finds(
+        "unrevoked-removal"
+    ).says(
         'tls_locally_signed_cert.user["bob"]',
         "azurerm_virtual_network_gateway.vpn",
         BOB,
@@ -171,10 +173,12 @@ def test_findings_name_the_address_the_certificate_and_the_cure(repo):
     repo.cl("check-plan", CASES / "plans/noop.json.gz").says(
         captured("noop")["timestamp"], "managed resources", "needs no apply"
     )
-    repo.refuses(1, "check-plan", CASES / "plans/remove-revoked.json.gz").says(BOB)
-    repo.cl("check-plan", "-", stdin=json.dumps(captured("remove-revoked"))).says(
-        "is revoked on", "needs an apply", "not revoked in the ledger"
-    )
+    repo.refuses(1, "check-plan", CASES / "plans/remove-revoked.json.gz").finds(
+        "unrevoked-removal"
+    ).says(BOB)
+    repo.cl("check-plan", "-", stdin=json.dumps(captured("remove-revoked"))).finds(
+        "unrecorded-revocation"
+    ).says("is revoked on", "needs an apply", "not revoked in the ledger")
     repo.refuses(2, "check-plan", CASES / "states/noop.show.json.gz").says("not a plan")
 
 
@@ -281,8 +285,8 @@ def test_a_plan_older_than_a_certificate(repo, ca):
     )
     repo.cl("sync", "-", "--yes", stdin=json.dumps(state))
     plan = captured("remove-unrevoked") | {"timestamp": "2020-01-01T00:00:00Z"}
-    repo.refuses(1, "sync", "-", "--yes", stdin=json.dumps(plan)).says("stale", "newer")
-    repo.refuses(1, "tfvars", "--active", "-", stdin=json.dumps(plan)).says("stale")
+    repo.refuses(1, "sync", "-", "--yes", stdin=json.dumps(plan)).finds("stale-plan").says("newer")
+    repo.refuses(1, "tfvars", "--active", "-", stdin=json.dumps(plan)).finds("stale-plan")
     assert repo.cl(
         "tfvars",
         "-o",
@@ -291,7 +295,7 @@ def test_a_plan_older_than_a_certificate(repo, ca):
         "-",
         stdin=json.dumps(plan | {"timestamp": "2999-01-01T00:00:00Z"}),
     ).says(newer.sha1, BOB)
-    repo.refuses(1, "sync", CASES / "plans/errored.json.gz", "--yes").says("errored")
+    repo.refuses(1, "sync", CASES / "plans/errored.json.gz", "--yes").finds("errored")
 
 
 def test_renewal_in_place(repo, ca):

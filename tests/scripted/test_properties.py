@@ -189,4 +189,4 @@ def test_versions_too_large_to_read_quickly_are_judged_the_same(team):
     assert len(team.ledger) == size
     team.add("later", 11, "--no-history")
     team.commit()
-    team.refuses(1, "verify", "--no-cache").says("add lost (00090009)")
+    team.refuses(1, "verify", "--no-cache").finds("lost-entry").says("add lost (00090009)")

@@ -25,7 +25,7 @@ def test_the_limit(repo):
     revoke_many(repo, range(1, 240), "2090-01-01")
     assert repo.cl("tfvars").err == ""
     revoke_many(repo, [240], "2090-01-01")
-    repo.cl("tfvars").says("80%", "rotate the root")
+    repo.cl("tfvars").finds("near-limit").says("80%", "rotate the root")
     revoke_many(repo, range(241, 301), days_ago(40))
     repo.cl("tfvars")
     revoke_many(repo, [301], days_ago(10))

@@ -35,7 +35,7 @@ def test_the_settings_the_evidence_and_the_serial_are_read(released):
     events = released.cl("report", "--since", "2026-01-01", "--format", "json").json["events"]
     deployed = {each["name"] for each in events if each.get("deployment") == "deployed"}
     assert deployed == {"ana", "ben"}
-    released.cl("tfvars", "-o", "-").says("serial-only", "serial 1B")
+    released.cl("tfvars", "-o", "-").finds("serial-only").says("serial 1B")
 
 
 def test_the_state_is_the_ledgers_and_the_cut_off_still_covers(released, world):

@@ -89,7 +89,7 @@ def test_dropping_signs_later_entries_again(team):
     carol = team.log()[-1]["id"]
     team.revoke("carol")
     team.git("add", "ledger.toml")
-    team.refuses(1, "repair", "--drop", carol).finds("depended-on").says("depends")
+    team.refuses(1, "repair", "--drop", carol).finds("depended-on")
     team.refuses(1, "repair", "--drop", mistake, "--key", team.key("other"))
     team.cl("repair", "--drop", mistake[:8])
     team.cl("repair")
@@ -139,7 +139,7 @@ def test_the_reflog_knows_of_a_dropped_revocation(team, verb, answer):
         team.git("checkout", "-q", "main")
         assert not team.cl("verify", "--format", "json").codes("warning")
         team.git("cherry-pick", "-X", "ours", "side")
-    hint = team.refuses(1, "tfvars").says("[dropped-revocation]", "revoke bob").err
+    hint = team.refuses(1, "tfvars").finds("dropped-revocation").says("revoke bob").err
     team.run(*next(part for part in hint.split("`") if answer in part).split())
     assert not team.cl("verify", "--format", "json").codes("warning")
     assert (sha1(2) in team.emitted()) == (answer == "--base")

@@ -203,4 +203,6 @@ def test_a_reftables_hooks(reftable):
     reftable.run("git", "commit", "-am", "Lose", status=1).finds("lost-entry")
     reftable.commit("Lose", "--no-verify")
     for flags in ([], ["--no-verify"]):
-        reftable.run("git", "push", *flags, server.path, "main", status=1).says("has lost")
+        reftable.run("git", "push", *flags, server.path, "main", status=1).finds("lost-entry").says(
+            "has lost"
+        )

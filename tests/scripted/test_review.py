@@ -78,9 +78,9 @@ def test_a_branch_that_is_only_behind_passes(branch):
 def test_what_must_not_be_merged(branch, world):
     good = branch.ledger
     branch.ledger = good.replace('"left"', '"back"')
-    branch.refuses(1, "diff", "main").says(
+    branch.refuses(1, "diff", "main").finds("lost-entry").says(
         'was: revoke = { name = "alice"', 'now: revoke = { name = "alice"'
-    ).says('note = "left"', 'note = "back"')
+    ).finds("lost-entry").says('note = "left"', 'note = "back"')
     branch.ledger = without_last(good)
     assert branch.errors("diff", "main") == {"lost-entry"}
     old_id = re.search(r"entry\.(\w+)", good)[1]

@@ -35,7 +35,7 @@ def test_damage(team, damage, committed):
         team.commit()
         team.write("other", "buries it")
         team.commit()
-    team.refuses(1, "verify").says("alice", holder, "certledger repair")
+    team.refuses(1, "verify").finds("lost-entry").says("alice", holder, "certledger repair")
     team.refuses(1, "add", "--name", "x", "--thumbprint", sha1(9))
     team.refuses(1, "revoke", "bob", "--yes")
     caught_and_mended(team)

@@ -35,7 +35,7 @@ def test_without_root_leaves_out_only_what_that_ca_issued(rotating):
         LEFT.sha1,
         sha1(1),
     }
-    rotating.refuses(1, "tfvars", "--limit", "3").says("--without-root")
+    rotating.refuses(1, "tfvars", "--limit", "3").finds("over-limit").says("--without-root")
     rotating.cl("tfvars", "--limit", "3", *option)
     assert gate(rotating, plan(*HELD, gateway([NEW], kept))).codes() == {"missing-revocation"}
     assert not gate(rotating, plan(*HELD, gateway([NEW], kept)), *option).codes()
@@ -51,11 +51,13 @@ def test_a_name_alone_does_not_tell_two_cas_apart(repo):
     plain, namesake = (each.issue("user", key_id=False) for each in (OLD, NEW))
     repo.cl("add", plain.file(repo), namesake.file(repo))
     repo.revoke("user")
-    repo.cl("tfvars", "--without-root", OLD.file(repo)).says("2 revoked", "may have that name")
+    repo.cl("tfvars", "--without-root", OLD.file(repo)).finds("stays-listed").says(
+        "2 revoked", "may have that name"
+    )
     theirs = other.issue("theirs", key_id=False)
     repo.revoke(theirs.file(repo))
     assert repo.emitted("--without-root", other.file(repo)) == {plain.sha1, namesake.sha1}
-    retire(repo, shown(gateway([NEW]))).says("stay on the list")
+    retire(repo, shown(gateway([NEW]))).finds("stays-listed").says("stay on the list")
     assert len(repo.emitted()) == 3
 
 
@@ -67,8 +69,8 @@ def test_a_writers_late_issuer_shortens_nothing(repo):
     option, proof = ("--without-root", OLD.file(repo)), shown(gateway([NEW]))
     assert repo.emitted(*option) == {GONE.sha1}
     assert gate(repo, plan(gateway([NEW]), authority(OLD))).codes() == {"missing-revocation"}
-    retire(writer, proof, status=1).says("admin")
-    retire(repo, proof).says("stay on the list", "certledger add FILE")
+    retire(writer, proof, status=1).finds("not-permitted")
+    retire(repo, proof).finds("stays-listed").says("stay on the list", "certledger add FILE")
     assert repo.emitted() == {GONE.sha1}
     repo.cl("add", GONE.file(repo))
     assert not repo.emitted(*option)
@@ -78,18 +80,18 @@ def test_a_writers_late_issuer_shortens_nothing(repo):
 
 def test_what_proves_nothing(rotating):
     without = gateway([NEW])
-    for proof, words in (
-        (shown(*HELD), "no gateway that takes certificates"),
-        (shown(gateway([NEW], types=["AAD"])), "no gateway that takes certificates"),
-        (shown(without, gateway([OLD], name="second")), "gateway.second still trusts"),
-        (shown(gateway([root("Again", key=OLD.key)])), "still trusts"),
-        (shown(gateway([NEW, "garbage"])), "not every root"),
-        (plan(gateway([OLD, NEW]).becomes(without)), "still trusts"),
-        (pulled(*HELD, without, serial=4), "stale"),
-        (pulled(held(NEW.issue("staging")), without, lineage="staging"), "another state"),
-        (json.dumps([{"name": "gone", "thumbprint": GONE.sha1}]), "not every root"),
+    for proof, code, *words in (
+        (shown(*HELD), "no-gateway"),
+        (shown(gateway([NEW], types=["AAD"])), "no-gateway"),
+        (shown(without, gateway([OLD], name="second")), "root-trusted", "gateway.second"),
+        (shown(gateway([root("Again", key=OLD.key)])), "root-trusted"),
+        (shown(gateway([NEW, "garbage"])), "unknown-root"),
+        (plan(gateway([OLD, NEW]).becomes(without)), "root-trusted"),
+        (pulled(*HELD, without, serial=4), "stale-state"),
+        (pulled(held(NEW.issue("staging")), without, lineage="staging"), "foreign-state"),
+        (json.dumps([{"name": "gone", "thumbprint": GONE.sha1}]), "unknown-root"),
     ):
-        retire(rotating, proof, status=1).says(words)
+        retire(rotating, proof, status=1).finds(code).says(*words)
     rotating.refuses(2, "retire", OLD.file(rotating)).says("--proof")
     rotating.refuses(
         2, "retire", ISSUING.file(rotating), "--proof", "-", stdin=shown(without)
@@ -99,7 +101,7 @@ def test_what_proves_nothing(rotating):
 def test_a_retired_root_stays_retired(rotating):
     rotating.commit()
     proof = pulled(*HELD, gateway([NEW]), serial=6)
-    retire(rotating, proof).says("gone (", "deep (", "still (", "bare (")
+    retire(rotating, proof).finds("stays-listed").says("gone (", "deep (", "still (", "bare (")
     assert rotating.emitted() == {LEFT.sha1, sha1(1)}
     assert all(each.sha1 in rotating.ledger.split("\nretire = ")[1] for each in (GONE, DEEP, STILL))
     rotating.cl("diff").says("the root Root is retired", "gone (")
@@ -127,7 +129,7 @@ def test_a_retired_root_stays_retired(rotating):
         assert codes(trusting(None), *more, **pending) == {"unknown-root"}
 
     for late in (OLD.issue("late"), ISSUING.issue("late"), GONE):
-        rotating.refuses(1, "add", late.file(rotating)).says("retired root")
+        rotating.refuses(1, "add", late.file(rotating)).finds("retired-root")
     rotating.cl("add", NEW.issue("late").file(rotating))
 
 
@@ -136,7 +138,9 @@ def test_revoking_at_the_limit(repo):
         repo.add(f"user{number}", number, "--expires", "2020-01-01")
     repo.write(".certledger.toml", "limit = 1")
     assert "no longer fits" not in repo.revoke("user1").text
-    repo.revoke("user2").says("no longer fits", "`certledger prune` would free 2")
+    repo.revoke("user2").finds("over-limit").says(
+        "no longer fits", "`certledger prune` would free 2"
+    )
     repo.cl("prune", "--yes")
     repo.cl("tfvars")
 
@@ -144,6 +148,8 @@ def test_revoking_at_the_limit(repo):
 def test_replacing_many_namesakes(repo):
     repo.cl("add", *(OLD.issue("client").file(repo) for _ in range(4)))
     newest = OLD.issue("client", days=400).file(repo)
-    repo.refuses(1, "add", newest, "--replace").says("4 certificates", "--allow-mass-revoke")
+    repo.refuses(1, "add", newest, "--replace").finds("mass-revocation").says(
+        "4 certificates", "--allow-mass-revoke"
+    )
     repo.cl("add", newest, "--replace", "--allow-mass-revoke")
     assert len(repo.emitted()) == 4

@@ -34,7 +34,7 @@ def test_a_private_directory_stays_private(deployed):
 
     serials = place.at("serials").path
     serials.chmod(0o700)
-    place.cl("crl", "--dir", serials, status=1).says("crl-unreachable")
+    place.cl("crl", "--dir", serials, status=1).finds("crl-unreachable")
     assert mode_of(serials) == 0o700
     place.run("chmod", "o+rx", serials)
     place.cl("crl", "--dir", serials)

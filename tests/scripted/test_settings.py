@@ -60,7 +60,7 @@ def test_each_workspace_has_its_own_ledger(team):
     team.revoke("bob").says("workspace default")
     team.commit("Bob")
     assert (staging.emitted(), team.emitted()) == ({sha1(7)}, {sha1(1), sha1(2)})
-    staging.using(CERTLEDGER_FILE="ledger.toml").refuses(2, "tfvars").says("[wrong-workspace]")
+    staging.using(CERTLEDGER_FILE="ledger.toml").refuses(2, "tfvars").finds("wrong-workspace")
 
     team.run("terraform", "workspace", "new", "staging")
     assert team.emitted() == team.at("docs").emitted() == {sha1(7)}

@@ -83,7 +83,7 @@ def test_aws_with_easy_rsa_and_a_key_that_a_command_gives(empty, aws):
     name = aws.create({})
     chain = {"arn": ACM, "certificate_chain": (ca.pki / "ca.crt").read_text()}
     place = with_state(aws.reach(empty), Resource("aws_acm_certificate.vpn", chain), endpoint(name))
-    adopt(place).says("CERTLEDGER_CA_KEY_COMMAND")
+    adopt(place).finds("crl-no-key").says("CERTLEDGER_CA_KEY_COMMAND")
 
     failed = place.using(CERTLEDGER_CA_KEY_COMMAND="false")
     result = failed.cl("revoke", "bob", "--now", "--yes", "--format", "json", status=3)
@@ -103,7 +103,7 @@ def test_aws_with_an_arn_as_its_input_and_a_crl_of_ten_years(empty, ca, aws):
         empty.at("../by-hand"), ca.path, ca.key, ["5EED"], "-crldays", "3650"
     )
     place = with_state(aws.reach(empty), endpoint(name))
-    adopt(place).says("--ca-directory", "certledger add")
+    adopt(place).finds("no-certificates").says("--ca-directory", "certledger add")
     bob = ca.issue("bob")
     place.cl("add", bob)
     assert "warning" not in adopt(place, "--ca", ca.path, "--ca-key", ca.key).err
@@ -127,7 +127,7 @@ def test_the_tls_provider_3(empty, ca, where):
         for name, each in issued.items()
     ]
     if where == "a variable":
-        adopt(with_state(empty, *resources)).says("--ca-key")
+        adopt(with_state(empty, *resources)).finds("crl-no-key").says("--ca-key")
         empty = empty.using(TF_VAR_ca_key=key)
     else:
         public = ca.openssl("pkey", "-in", ca.key, "-pubout").out
@@ -170,7 +170,7 @@ def test_each_ca_gets_a_file_and_one_written_by_hand_is_remembered(repo, ca):
     repo.cl("crl", "-o", "../by-hand.pem", *keys)
     assert "by-hand.pem" not in repo.cl("status").text
 
-    repo.cl("revoke", "ana", "--yes").says("by-hand.pem")
+    repo.cl("revoke", "ana", "--yes").finds("crl-stale").says("by-hand.pem")
     assert "crl-stale" in repo.cl("status", "--format", "json").codes("warning")
     repo.cl("crl", "-o", "../by-hand.pem", *keys)
     assert "by-hand.pem" not in repo.cl("status").text
@@ -194,7 +194,7 @@ def test_a_crl_of_which_the_state_has_only_a_digest(repo):
         '  provisioner "local-exec" { command = "echo \'${var.crl}\' >crl.pem" }\n}\n',
     )
     # The first apply makes the CA, and the second can sign with it.
-    vpn.deploy(status=1).says("certledger apply")
+    vpn.deploy(status=1).finds("crl-missing").says("certledger apply")
     vpn.deploy()
     profiles = vpn.output("profiles")
     vpn.users(bob=0)

@@ -47,9 +47,7 @@ def test_a_stolen_key(team):
     assert [entry["action"] for entry in team.log("ci")] == ["admit", "add", "dismiss"]
     team.refuses(1, "revoke", "bob", "--yes", "--key", key).finds("dismissed-signer")
     team.refuses(1, "signer", "add", "ci", f"{key}.pub").finds("readmitted")
-    team.refuses(1, "signer", "remove", "admin@example.com", "--yes").finds("self-dismissal").says(
-        "itself"
-    )
+    team.refuses(1, "signer", "remove", "admin@example.com", "--yes").finds("self-dismissal")
     assert sha1(3) in team.listed()
 
 

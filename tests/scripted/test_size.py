@@ -28,7 +28,7 @@ def test_the_entry_limit_is_met_before_any_signing(repo):
     refusal = repo.refuses(
         1, "import", "-", "--dry-run", "--key", "missing", stdin=rows(125_000, "revoked")
     )
-    refusal.says("250001 entries", "the limit is 250000")
+    refusal.finds("too-large").says("250001 entries", "the limit is 250000")
     assert "To revoke" not in refusal.text
 
 

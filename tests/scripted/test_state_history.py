@@ -37,14 +37,16 @@ def test_whoever_came_and_went_is_found(empty, azure, storage):
     place.refuses(2, *HISTORY).says("azurerm backend", "terraform init")
     vpn.run("init", f"-backend-config=access_key={KEY}")
     apply(vpn, "a")
-    place.cl(*HISTORY, "--yes").says("keeps no versions", "--enable-versioning true")
-    place.refuses(3, *HISTORY, "--check").says("no-state-history")
+    place.cl(*HISTORY, "--yes").finds("no-state-history").says(
+        "keeps no versions", "--enable-versioning true"
+    )
+    place.refuses(3, *HISTORY, "--check").finds("no-state-history")
 
     storage.versioning = True
     visitor = apply(vpn, "ab")["b"]
     apply(vpn, "a")
     keyless = place.using(CERTLEDGER_KEY="/nowhere")
-    keyless.refuses(1, *HISTORY, "--check").says("slipped-through", visitor[:8])
+    keyless.refuses(1, *HISTORY, "--check").finds("slipped-through").says(visitor[:8])
     assert storage.downloads == 3 < len(storage.older)
     assert KEY not in place.cl(*HISTORY, "--yes").says("1 former user").text
     assert set(place.listed("--status", "revoked")) == {visitor}
@@ -61,4 +63,6 @@ def test_whoever_came_and_went_is_found(empty, azure, storage):
     place.cl(*HISTORY, "--check").says("nobody was found")
 
     storage.forbidden = True
-    place.refuses(3, *HISTORY, "--check").says("cannot read the history", ACCOUNT)
+    place.refuses(3, *HISTORY, "--check").finds("az-failed").says(
+        "cannot read the history", ACCOUNT
+    )

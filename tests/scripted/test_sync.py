@@ -23,9 +23,9 @@ def sync(place, state, *flags):
     return place.cl("sync", "-", "--yes", *flags, stdin=state)
 
 
-def refused(place, state, words, *flags):
-    place.refuses(1, "sync", "-", "--yes", *flags, stdin=state).says(words)
-    place.refuses(1, "tfvars", "--active", "-", *flags, stdin=state).says(words)
+def refused(place, state, code, *flags, words=()):
+    for command in (["sync", "-", "--yes"], ["tfvars", "--active", "-"]):
+        place.refuses(1, *command, *flags, stdin=state).finds(code).says(*words)
 
 
 def test_recording_and_revoking(repo, staff, ca):
@@ -37,7 +37,7 @@ def test_recording_and_revoking(repo, staff, ca):
     result = (
         repo.using(HOME="/nonexistent")
         .cl("tfvars", "--active", "-", "-o", "-", stdin=later)
-        .says("not recorded")
+        .finds("derived-revocation")
     )
     repo.cl("sync", "-", "--dry-run", stdin=later).says("a (", "b (")
     assert repo.ledger == before
@@ -54,15 +54,15 @@ def test_recording_and_revoking(repo, staff, ca):
             | {"b2": json.loads(later)["resources"][0]["instances"][-1]["attributes"]["cert_pem"]},
             serial=3,
         ),
-    ).says("still in Terraform", 'moved from tls_locally_signed_cert.user["b"]')
+    ).finds("revoked-in-terraform").says('moved from tls_locally_signed_cert.user["b"]')
     assert len(entries(repo.ledger)) == len(entries(before)) + 1
     assert repo.cl("tfvars", "-o", "-").out == result.out
 
 
 def test_mass_revocation(repo, staff):
     sync(repo, raw_state(staff))
-    refused(repo, raw_state({}), "holds none")
-    refused(repo, raw_state(only(staff, "ab")), "4 of 6")
+    refused(repo, raw_state({}), "mass-revocation", words=["holds none"])
+    refused(repo, raw_state(only(staff, "ab")), "mass-revocation", words=["4 of 6"])
     repo.cl("sync", "-", "--dry-run", stdin=raw_state(only(staff, "abc")))
     sync(repo, raw_state({}), "--allow-mass-revoke")
     assert len(repo.emitted()) == 6
@@ -70,16 +70,16 @@ def test_mass_revocation(repo, staff):
 
 def test_another_or_an_older_state(repo, staff, ca):
     sync(repo, raw_state(staff, serial=5))
-    refused(repo, raw_state(staff, serial=4), "stale")
+    refused(repo, raw_state(staff, serial=4), "stale-state")
     for held in ({"a": ca.issue("a")}, only(staff, "abcde")):
         theirs = raw_state(held, serial=9, lineage="theirs")
-        refused(repo, theirs, "another state", "--allow-mass-revoke")
+        refused(repo, theirs, "foreign-state", "--allow-mass-revoke")
 
 
 def test_a_restored_backup_and_a_migration(repo, staff):
     sync(repo, raw_state(staff, serial=90))
     backup = raw_state(only(staff, "abcde"), serial=2)
-    refused(repo, backup, "--restored")
+    refused(repo, backup, "stale-state", words=["--restored"])
     sync(repo, backup, "--restored")
     assert repo.emitted() == {staff["f"].sha1}
     sync(repo, raw_state(only(staff, "abcde"), serial=3))
@@ -93,7 +93,7 @@ def test_a_lineage_is_learnt_late(repo, staff):
     sync(repo, raw_state(staff, serial=None, lineage=None))
     sync(repo, raw_state(staff))
     assert len(repo.log()) == 8
-    refused(repo, raw_state(only(staff, "abcde"), lineage="theirs"), "another state")
+    refused(repo, raw_state(only(staff, "abcde"), lineage="theirs"), "foreign-state")
 
 
 def test_certificates_from_elsewhere(repo, staff):
@@ -146,7 +146,7 @@ def test_a_forgotten_attribute_option_revokes_nobody(repo, staff):
     state = raw_state(staff, kind="house_cert", attribute="body")
     sync(repo, state).says("nothing changed")
     sync(repo, state, "--attribute", "house_cert.body")
-    refused(repo, state, "--attribute", "--allow-mass-revoke")
+    refused(repo, state, "unread-resource", "--allow-mass-revoke", words=["--attribute"])
 
 
 @pytest.mark.parametrize(

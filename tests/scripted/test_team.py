@@ -61,8 +61,8 @@ def is_out(azure, name):
 def test_naming_a_ledger_selects_its_own_gateways(two, azure):
     place, _ = two
     words = ["revoke", "ann", "--ledger", "staging.toml", "--now", "-y", "--reason=keyCompromise"]
-    place.using(TF_WORKSPACE="default").refuses(2, *words).says("[wrong-workspace]")
-    result = place.cl(*words).says("[active-elsewhere]")
+    place.using(TF_WORKSPACE="default").refuses(2, *words).finds("wrong-workspace")
+    result = place.cl(*words).finds("active-elsewhere")
     assert is_out(azure, "staging") and azure.revoked(ENVIRONMENTS["prod"][1]) == []
     place.run("sh", "-c", result.err.split("run `")[1].split("`")[0] + " --yes")
     assert is_out(azure, "prod")
@@ -72,7 +72,7 @@ def test_naming_a_ledger_selects_its_own_gateways(two, azure):
 
     place.cl("init", "--ledger", "third.toml")
     place.add("cy", 3, "--ledger", "third.toml")
-    place.cl("revoke", "cy", "--ledger", "third.toml", "--now", "-y", status=3).says("no-gateway")
+    place.cl("revoke", "cy", "--ledger", "third.toml", "--now", "-y", status=3).finds("no-gateway")
     assert is_out(azure, "prod")
 
 
@@ -93,11 +93,11 @@ def test_one_command_from_a_dirty_clone_that_is_behind(two, azure, remote_is):
         night.git("config", "remote.origin.uploadpack", "cat >/dev/null; :")
 
     # The state cannot be read, so it may hold a certificate that nobody has recorded.
-    result = night.cl(*URGENT, status=3).says("[state-unseen]")
+    result = night.cl(*URGENT, status=3).finds("state-unseen")
     assert is_out(azure, "prod") and is_out(azure, "staging")
     assert night.git("status", "--porcelain") == "?? notes"
     if remote_is == "hanging":
-        result.says("[fetch-failed]", "not shared yet")
+        result.finds("fetch-failed").says("not shared yet")
         night.git("config", "--unset", "remote.origin.uploadpack")
         night.cl(*URGENT, status=3)
 
@@ -130,7 +130,7 @@ def test_a_terminal_offers_the_rest(two, azure):
 def test_check_tells_a_signer_who_is_missing_from_one_ledger(two):
     place, _ = two
     key = place.admit("dana")
-    result = place.cl("check", "--key", key, status=1).says("[unknown-signer]", "staging.toml")
+    result = place.cl("check", "--key", key, status=1).finds("unknown-signer").says("staging.toml")
     place.run("sh", "-c", result.err.split("run `")[1].split("`")[0])
     assert place.cl("check", "--key", key).err == ""
 
@@ -152,7 +152,7 @@ def test_a_clone_that_has_not_fetched_does_not_pass(repo, served):
     repo.revoke("bob", "--push")
     stale.cl("check", "--offline", *ca).says("--offline")
     assert stale.errors("check", *ca) == {"missing-revocation"}
-    stale.refuses(1, "crl", "--check", "crl.pem").says("[behind]")
+    stale.refuses(1, "crl", "--check", "crl.pem").finds("behind")
     stale.cl("enforce", "--push", *ca).says("now refuses:\n  bob")
     repo.git("pull", "-q")
     assert repo.cl("check", *ca).err == ""
@@ -187,8 +187,12 @@ def test_a_dropped_revocation_counts_until_it_is_withdrawn(repo, served, how):
         remote.clone("other").revoke("bob", "--push")
         repo.git("fetch", "-q")
         remote.git("update-ref", "refs/heads/main", start)
-    result = repo.cl("check", *ca, status=1).says("[missing-revocation]", f"a {how} has dropped")
-    repo.refuses(1, "tfvars").says("[dropped-revocation]")
+    result = (
+        repo.cl("check", *ca, status=1)
+        .finds("missing-revocation", "dropped-revocation")
+        .says(f"a {how} has dropped")
+    )
+    repo.refuses(1, "tfvars").finds("dropped-revocation")
     repo.run("sh", "-c", result.err.split("meant it, `")[1].split("`")[0])
     repo.cl("check", *ca)
 
@@ -220,13 +224,13 @@ def test_the_branch_of_records_gathers_everyones_and_merges(team):
     other = remote.clone("other")
     team.revoke("bob", "--push").says("certledger/records")
     other.add("cy", 3, "--push")
-    other.refuses(1, "tfvars").says("[behind]", "certledger/records")
+    other.refuses(1, "tfvars").finds("behind").says("certledger/records")
     merger = remote.clone("merger")
     merger.git("merge", "-q", "origin/certledger/records")
     assert merger.emitted() == {sha1(1), sha1(2)} and sha1(3) in merger.listed()
 
     hook(remote, "pre-receive", "exit 1")
-    other.cl("revoke", "cy", "-y", "--push", status=1).says("[push-failed]")
+    other.cl("revoke", "cy", "-y", "--push", status=1).finds("push-failed")
     assert other.git("log", "-1", "--format=%s") == "Revoke cy"
 
 

@@ -245,10 +245,14 @@ def test_a_failure_leaves_every_file_and_a_terminal_gets_an_offer(empty, azure):
     first = vpn.held()
 
     place.write("gateway.tf", gateway('"vpn"', root, by_hand(7) + by_hand(8), ignoring))
-    place.refuses(1, "adopt", "--write", "--yes").says("gateway.tf:", sha1(8), "would lose it")
+    place.refuses(1, "adopt", "--write", "--yes").finds("unimported-entry").says(
+        "gateway.tf:", sha1(8)
+    )
     place.write("gateway.tf", gateway('"vpn"', root, by_hand(7), ignoring))
     broken = place.write("broken.tf", 'output "x" { value = local.nothing }\n')
-    place.refuses(1, "adopt", "--write", "--yes").says("every file is as it was", "local.nothing")
+    place.refuses(1, "adopt", "--write", "--yes").finds("invalid-wiring").says(
+        "every file is as it was", "local.nothing"
+    )
     assert not (place / "revocations").exists()
     broken.unlink()
     place.refuses(2, "adopt", "--write").says("+++ revocations.tf", "--yes")
@@ -314,7 +318,11 @@ def test_a_module_from_elsewhere_and_an_old_terraform(empty, azure, world):
     )
     old.chmod(0o755)
     place = vpn.place
-    said = place.cl("adopt", "--write", "--yes", "--terraform", old).says("needs Terraform 1.10")
+    said = (
+        place.cl("adopt", "--write", "--yes", "--terraform", old)
+        .finds("plain-list")
+        .says("needs Terraform 1.10")
+    )
     assert not (place / "revocations").exists()
     (line,) = re.findall(r"(?m)^    (blocked = .*)", said.says("call.tf:1").out)
     place.write("call.tf", call % line)
@@ -388,7 +396,9 @@ def test_the_first_module_is_upgraded_and_then_taken_out(repo, azure):
     whole = kept.read_text()
     kept.write_text(whole.replace(first["b"], sha1(3)))
     place.git("add", "-A")
-    place.run("git", "commit", "-m", "Lose one", status=1).says("ledger.toml")
+    place.run("git", "commit", "-m", "Lose one", status=1).finds("deleted-ledger").says(
+        "ledger.toml"
+    )
     kept.write_text(whole)
     place.git("add", "-A")
     place.run("sh", "-ec", commit)
