@@ -155,6 +155,8 @@ def test_each_obstacle_is_named_and_running_again_finishes(repo, azure):
     place.run(*AZ_LOGIN)
     azure.intercept = lambda *_: (429, "TooManyRequests")
     assert enforce(place, "--timeout", "1", status=3).codes() == {"throttled"}
+    azure.intercept = lambda *_: (503, "ServiceUnavailable")
+    assert enforce(place, "--timeout", "1", status=3).codes() == {"azure-unreachable"}
     assert repo.ledger == ledger
     azure.intercept = once(lambda: (403, "AuthorizationFailed"))
     denied = enforce(place, status=1).says("virtualNetworkGateways/write")

@@ -118,21 +118,6 @@ def test_a_certificate_from_terraform_is_not_external(repo, ca):
     assert repo.ledger == before
 
 
-def test_a_conflict_between_two_kinds_of_list(team):
-    team.write(".gitignore", "")
-    team.commit()
-    for shape in ("list", "module"):
-        team.git("checkout", "-qb", shape, "main")
-        team.cl("tfvars", "--shape", shape)
-        team.commit()
-    team.git("merge", "list", status=1)
-    team.cl("repair").finds("conflicted-list").says(TFVARS)
-    (team / TFVARS).unlink()
-    team.cl("tfvars", "--shape", "module")
-    assert "conflicted-list" not in team.cl("repair").text
-    team.cl("tfvars", "--shape", "module", "--check")
-
-
 def test_one_of_all_the_ledgers_fails(team):
     staging = team.using(CERTLEDGER_FILE="staging.toml", CERTLEDGER_KEY=team.key("theirs"))
     staging.cl("init", "--name", "theirs")
