@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -66,7 +67,7 @@ def test_nothing_changes_without_consent_or_a_key(issuer):
     place.cl(*APPLY, "--dry-run").says("To revoke")
     assert place.files() == before
     place.using(TF_CLI_ARGS_apply="-auto-approve").refuses(2, *APPLY).says("--yes")
-    place.refuses(1, *APPLY, "--yes", "--", "-var=users=7").says("terraform-failed")
+    place.refuses(1, *APPLY, "--yes", "--", "-var=users=7").finds("terraform-failed")
 
     # A joiner has nothing to sign until the apply is over.
     issuer.set(users=dict.fromkeys("abc", 1))
@@ -84,7 +85,9 @@ def test_terraforms_own_options(issuer, repo):
         TF_CLI_ARGS="-var-file 'more users.tfvars' -lock-timeout=5s",
         TF_CLI_ARGS_plan="-out=elsewhere.bin -detailed-exitcode",
     )
-    place.cl(*APPLY, "--yes", "--", "-replace", 'tls_locally_signed_cert.user["a"]').says("-out")
+    place.cl(*APPLY, "--yes", "--", "-replace", 'tls_locally_signed_cert.user["a"]').finds(
+        "no-effect"
+    ).says("-out")
     held = issuer.held()
     assert held.keys() == set("abc") and active(place) == set(held.values())
     assert place.listed()[old["a"]]["reason"] == "superseded" and held["b"] == old["b"]
@@ -107,7 +110,7 @@ def test_a_stale_plan_signs_nothing(issuer):
     place.refuses(2, *APPLY, "plan.bin", "--yes", "--", "-destroy")
     issuer.place.write("more.tf", 'output "other" { value = 1 }\n')
     issuer.apply()
-    place.refuses(1, *APPLY, "plan.bin", "--yes").says("stale-plan")
+    place.refuses(1, *APPLY, "plan.bin", "--yes").finds("stale-plan")
     place.cl(*PLAN, "--out", "plan.bin", "--", "-var", "users={b=1}")
     place.cl(*APPLY, "plan.bin", "--yes").says("will be destroyed")
     assert active(place) == {issuer.held()["b"]}
@@ -119,15 +122,15 @@ def test_what_is_stale_here_is_refused(issuer):
     place.cl(*APPLY, "--yes", "--", "-var", "users={a=1,b=1,c=1}")
     lost = issuer.held()["c"]
     place.write("terraform.tfstate", backup)
-    place.refuses(1, *APPLY, "--yes").says("stale-state", "--restored")
+    place.refuses(1, *APPLY, "--yes").finds("stale-state").says("--restored")
     place.write(TFVARS, "<<<<<<< HEAD\n")
-    place.refuses(1, *APPLY, "--yes", "--restored").says("delete it")
+    place.refuses(1, *APPLY, "--yes", "--restored").finds("stale-tfvars").says("delete it")
     (place / TFVARS).unlink()
     place.cl(*APPLY, "--yes", "--restored", "--commit")
     assert place.emitted() == {lost}
 
     place.git("switch", "-q", "-c", "old", "HEAD~1")
-    place.refuses(1, *APPLY, "--yes").says("[behind]")
+    place.refuses(1, *APPLY, "--yes").finds("behind")
 
 
 def test_commit_takes_the_ledger_and_a_tracked_list_alone(issuer):
@@ -187,7 +190,9 @@ def test_a_ledger_that_changes_at_the_question_stops_the_apply(issuer):
         '[ "$1" != show ] || certledger revoke b --yes >/dev/null 2>&1\n',
     )
     wrapper.chmod(0o755)
-    place.cl(*APPLY, "--yes", "--terraform", wrapper, status=1).says("ledger has changed")
+    place.cl(*APPLY, "--yes", "--terraform", wrapper, status=1).finds("stale-plan").says(
+        "ledger has changed"
+    )
     assert active(place) == {issuer.held()["a"]}
 
 
@@ -219,3 +224,38 @@ def test_terragrunt(repo, scratch):
     unit.cl(*APPLY, "plan.bin", "--yes")
     assert active(unit) == {old["b"]} == set(Deployment(unit).held().values())
     assert left_in(scratch) == []
+
+
+def test_certificates_that_depend_on_the_list(issuer):
+    place = issuer.place
+    # Whoever is on the list keeps their certificate, and the other one's is renewed.
+    listed = f'strcontains(jsonencode(var.revoked_certificates), "{issuer.held()["a"]}")'
+    users = f"for_each = {listed} ? {{ a = 1, b = 2 }} : {{ a = 2, b = 1 }}"
+    place.write("main.tf", re.sub(r"for_each += var\.users", users, CERTIFICATES))
+    place.write("list.tf", 'variable "revoked_certificates" { type = list(any) }\n')
+    place.refuses(1, "apply", "--yes").finds("unsettled-plan")
+    place.write("main.tf", CERTIFICATES)
+    place.cl(*PLAN, "--check")
+
+
+ENCRYPTED_PLANS = """terraform {
+  encryption {
+    key_provider "pbkdf2" "plans" {
+      passphrase = "sixteen or more characters"
+      iterations = 200000
+    }
+    method "aes_gcm" "plans" { keys = key_provider.pbkdf2.plans }
+    plan { method = method.aes_gcm.plans }
+  }
+}
+"""
+
+
+def test_an_encrypted_plan_cannot_be_dated(repo, scratch):
+    team = Deployment(offline(repo).using(TMPDIR=scratch), "tofu")
+    repo.write("main.tf", CERTIFICATES + ENCRYPTED_PLANS)
+    team.set(users={"a": 1})
+    team.run("init")
+    team.run("plan", "-out=plan.bin")
+    team.place.cl(*APPLY, "plan.bin", "--yes", "--terraform", "tofu").finds("unchecked-plan")
+    assert active(repo) == {team.held()["a"]}
