@@ -66,7 +66,6 @@ def test_the_readmes_set_up_and_the_urgent_page(empty, azure, world):
     assert set(vpn.place.listed("--status", "active")) == set(vpn.held().values())
     assert not vpn.place.git("status", "--porcelain")
 
-    vpn.place.git("push", "-q")
     revoke, enforce = (text for _, text in blocks(ROOT / "docs/urgent.md"))
     assert "-replace=" in type_in(vpn.place, revoke, "[y/N]")
     assert first["alice"] in azure.revoked() and azure.connected() == ["erin"]
