@@ -251,7 +251,7 @@ ListFile prepare_list(const checkout::VerifiedLedger& ledger, const ledger::Inve
   if (kept.empty()) {
     list.text = list_text(ledger, inventory, shaped);
   } else {
-    list.unrecorded = {refusal_to_shrink(list.path, kept, old.readable)};
+    list.unrecorded = {refusal_to_shrink(list.path, kept, old.readable && !old.conflicted)};
     for (const auto& [thumbprint, record] : inventory.to_list())
       kept.push_back({record->name, thumbprint});
     kept = terraform::with_gateway_names(std::move(kept));

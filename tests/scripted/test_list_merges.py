@@ -4,7 +4,7 @@ import itertools
 import re
 
 import pytest
-from harness import TFVARS
+from harness import TFVARS, sha1
 
 
 def add(place, first_byte):
@@ -83,3 +83,16 @@ def test_repair_stages_what_it_mends_and_names_the_next_command(empty, operation
     assert empty.git("status", "--porcelain", "--branch") == "## two"
     empty.cl("tfvars", "--check")
     assert {each.get("note") for each in empty.log()} >= {"one", "two"}
+
+
+def test_an_entry_that_only_a_conflicted_list_has_can_be_recorded(team):
+    team.cl("tfvars")
+    text = (team / TFVARS).read_text()
+    (line,) = re.findall(r'.*"thumbprint".*\n', text)
+    theirs = line.replace(sha1(1), sha1(9))
+    team.write(TFVARS, text.replace(line, f"<<<<<<< HEAD\n{line}=======\n{theirs}>>>>>>> main\n"))
+    refusal = team.refuses(1, "tfvars").finds("list-shrinks")
+    (hint,) = re.findall("`(echo THUMBPRINT .*?)`", refusal.err)
+    team.run("sh", "-c", hint.replace("THUMBPRINT", sha1(9)) + " --yes")
+    team.cl("tfvars")
+    assert sha1(9) in (team / TFVARS).read_text() and team.emitted() == {sha1(1), sha1(9)}
