@@ -86,6 +86,6 @@ stage_install() {
   # Nothing that is installed knows its prefix, so the files can simply move.
   mv "$(dirname "$(find "$1.staged" -type d -name bin)")" "$1"
   rm -rf "$1.staged"
-  install -D -m 644 -t "$1/share/doc/certledger" "$root/README.md"
+  install -D -m 644 -t "$1/share/doc/certledger" "$root"/{README,CHANGELOG,SECURITY}.md
   cp -r --no-preserve=mode "$root/docs" "$1/share/doc/certledger"
 }
