@@ -202,6 +202,7 @@ std::vector<FindingCode> finding_codes() {
       {"unmatched-serial", "A revoked serial matches no known certificate"},
       {"unmerged", "git's index has a conflict in the ledger"},
       {"unproven-wiring", "Terraform could not be asked about the wiring"},
+      {"unpushed-configuration", "The remote lacks the configuration that was applied"},
       {"unread-list", "No Terraform file declares the list's variable"},
       {"unread-resource", "No certificate could be read from a known resource"},
       {"unread-version", "An old version of the ledger is over the limits"},

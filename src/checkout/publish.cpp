@@ -47,11 +47,11 @@ class Publisher {
       const auto branch =
           is_protected ? git::records_branch : target_.name.substr(remote_.size() + 1);
       const auto commit = is_protected ? commit_for_records(records) : commit_for_target();
-      if (!commit) return {.awaits_merge_to = is_protected ? target_.name : ""};
+      if (!commit) return {.awaits_merge_to = is_protected ? target_.name : "", .target = target_};
       const auto refusal = git::push_commit(repository_, remote_, *commit, branch);
       if (!refusal)
         return {remote_ + "/" + branch, is_protected ? target_.name : "",
-                commit == repository_.head()};
+                commit == repository_.head(), target_};
       said = *refusal;
       (is_protected ? records_refused_at : refused_at) =
           is_protected ? records.value_or(ObjectId()) : target_.commit;

@@ -16,6 +16,7 @@ struct Published {
   std::string branch;           // "origin/main". Empty if the remote had everything.
   std::string awaits_merge_to;  // The branch that refused the push, if one did.
   bool is_head = false;         // This checkout has the very commit that was pushed.
+  git::Revision target;         // The branch that colleagues deploy from, before the push.
 };
 
 // The derived files for a version of the ledger, by their paths in the repository. `base` is the

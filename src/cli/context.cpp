@@ -53,13 +53,17 @@ void Context::include_in_commit(const Path& file) {
   if (sharing_) sharing_->include(file);
 }
 
+void Context::expect_pushed_configuration() {
+  if (sharing_) sharing_->expect_configuration();
+}
+
 void Context::tell(const deploy::Shared& done) {
   const auto& [commit, push] = shared.share;
   for (const auto& path : commit || push ? std::vector<Path>() : done.lists)
     console.note("wrote " + sys::display_path(path) + " again; commit it with the ledger");
   if (done.commit) console.say("Committed " + *done.commit + (push ? "." : ". Now push it."));
   if (!done.pushed) return;
-  const auto& [branch, awaits_merge_to, is_head] = *done.pushed;
+  const auto& [branch, awaits_merge_to, is_head, target] = *done.pushed;
   if (!awaits_merge_to.empty()) {
     console.say(fmt::format(
         "{0} takes no push, so the record is on the branch {1}, where every certledger "
@@ -68,7 +72,8 @@ void Context::tell(const deploy::Shared& done) {
   } else if (!branch.empty()) {
     console.say(
         "Pushed to " + branch +
-        (is_head ? "." : ", without any other commit of yours. Run `git pull` to catch up."));
+        (is_head ? "."
+                 : ", without any other commit of yours. Run `git pull --rebase` to catch up."));
   }
 }
 

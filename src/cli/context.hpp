@@ -88,6 +88,7 @@ class Context {
   deploy::Shared share(Report& report, bool reminds = false);
   void leave_sharing_to_others() { sharing_.reset(); }
   void include_in_commit(const Path& file);
+  void expect_pushed_configuration();
 
  private:
   void tell(const deploy::Shared& done);

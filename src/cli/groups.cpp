@@ -120,11 +120,13 @@ std::pair<const char*, Options> group_of(Group group, SharedOptions& target) {
     case Group::crl:
       return {"The CRL", crl_options(deployment.crl)};
     case Group::terraform:
-      return {"Terraform",
-              {value("--terraform", "PROGRAM",
-                     "terraform, tofu or terragrunt; by default the one on the PATH",
-                     deployment.terraform.program)
-                   .with_setting(Setting::terraform)}};
+      return {
+          "Terraform",
+          {value(
+               "--terraform", "PROGRAM",
+               "terraform, tofu or terragrunt; by default the one that this directory is made for",
+               deployment.terraform.program)
+               .with_setting(Setting::terraform)}};
     case Group::certificates:
       return {"Terraform's certificates", certificate_options(deployment)};
     case Group::remote:
@@ -157,7 +159,8 @@ Options ledger_options(checkout::OpenOptions& target) {
              [&target](const std::string& typed) { target.pinned_id = parse_ledger_id(typed); }}
           .filling(target.pinned_id)
           .with_variable("CERTLEDGER_ID"),
-      Option{"--trust", "REV", "Do not read history before this commit, which was verified in full",
+      Option{"--trust", "COMMIT",
+             "Do not read history before this commit, which was verified in full",
              [&target](const std::string& typed) { target.trusted = parse_commit_id(typed); }}
           .filling(target.trusted)
           .with_variable("CERTLEDGER_TRUST"),

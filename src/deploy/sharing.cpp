@@ -7,6 +7,7 @@
 #include "checkout/git_commit.hpp"
 #include "crypto/crl.hpp"
 #include "deploy/tracked_lists.hpp"
+#include "git/command.hpp"
 #include "history/trees.hpp"
 #include "live/crl_files.hpp"
 #include "live/crl_variable.hpp"
@@ -55,10 +56,6 @@ checkout::Derive derived_files(const checkout::ExaminedLedger& ledger,
   };
 }
 
-}  // namespace
-
-namespace {
-
 std::set<Path> files_beside_the_crl(const live::CrlOptions& crl) {
   std::set<Path> files;
   if (crl.variable) files.insert(live::copy_of_delivered(crl.ledger_folder, *crl.variable));
@@ -70,6 +67,29 @@ std::set<Path> files_beside_the_crl(const live::CrlOptions& crl) {
     return files;  // A damaged CRL must not keep a revocation from being shared.
   }
   return files;
+}
+
+// `ours` are the files that are derived from the ledger, which a push makes anew.
+Findings check_configuration_is_pushed(const git::Repository& repository,
+                                       const git::Revision& target, const std::set<Path>& ours) {
+  Strings patterns;
+  for (const std::string kind :
+       {"tf", "tofu", "hcl", "tfvars", "json", "yaml", "yml", "csv", "csr"})
+    patterns.push_back("*." + kind);
+  Strings unpushed;
+  for (const auto& each : git::changed_only_here(repository, target.commit, patterns)) {
+    const auto path = repository.work_tree() / each;
+    if (sys::path_within(sys::current_directory(), path) && !ours.contains(path) &&
+        path.filename() != ".terraform.lock.hcl")
+      unpushed.push_back(sys::display_path(path));
+  }
+  if (unpushed.empty()) return {};
+  return {failure("unpushed-configuration",
+                  target.name + " lacks the configuration that was applied, so the next apply from "
+                                "there would give a leaver a new certificate, or revoke a joiner",
+                  "commit these files, and run `git pull --rebase && git push`, or merge their "
+                  "pull request now",
+                  abridged(unpushed))};
 }
 
 }  // namespace
@@ -136,9 +156,12 @@ void Sharing::commit_and_push(Shared& shared) {
   } catch (const Error& error) {
     append(shared.findings, error.findings());
   }
-  if (request_.push)
-    shared.pushed = checkout::publish(ledger, shared.commit.has_value(), deployment_.order,
-                                      derived_files(ledger, repository, files));
+  if (!request_.push) return;
+  const auto& pushed =
+      shared.pushed.emplace(checkout::publish(ledger, shared.commit.has_value(), deployment_.order,
+                                              derived_files(ledger, repository, files)));
+  if (expects_configuration_)
+    append(shared.findings, check_configuration_is_pushed(repository, pushed.target, files));
 }
 
 Shared Sharing::share() {

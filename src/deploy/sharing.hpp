@@ -32,6 +32,9 @@ class Sharing {
   Sharing(const Deployment& deployment, ShareRequest request, checkout::Prompter& prompter);
 
   void include(const Path& file) { files_.insert(file); }  // The command has written it.
+  // Terraform has issued or destroyed certificates. A push then fails if the remote lacks the
+  // configuration that says so, since the next apply from there would undo it.
+  void expect_configuration() { expects_configuration_ = true; }
   // It never throws, since what is signed must not look undone. The caller holds no lock.
   Shared share();
 
@@ -44,6 +47,7 @@ class Sharing {
   checkout::Prompter& prompter_;
   std::optional<std::string> before_;  // The ledger's text when the lists last agreed with it.
   std::set<Path> files_;
+  bool expects_configuration_ = false;
 };
 
 }  // namespace certledger::deploy

@@ -87,6 +87,24 @@ Strings untracked_files(const Repository& repository) {
   return paths;
 }
 
+Strings changed_only_here(const Repository& repository, const ObjectId& theirs,
+                          const Strings& patterns) {
+  const auto differing_from = [&](std::string_view commit) {
+    Strings arguments{"diff", "--name-only", "--no-renames", "-z", std::string(commit), "--"};
+    arguments.insert(arguments.end(), patterns.begin(), patterns.end());
+    const auto listing = git(repository.work_tree(), arguments);
+    const auto paths = split(listing, '\0');
+    return std::set<std::string>(paths.begin(), paths.end());
+  };
+  const auto here =
+      differing_from(trim(git(repository.work_tree(), {"merge-base", "HEAD", theirs.hex()})));
+  Strings paths;
+  for (const auto& path : differing_from(theirs.hex())) {
+    if (!path.empty() && here.contains(path)) paths.push_back(path);
+  }
+  return paths;
+}
+
 bool is_ignored(const Repository& repository, const std::string& path) {
   return try_git(repository.work_tree(), {"check-ignore", "--quiet", "./" + path}).succeeded;
 }

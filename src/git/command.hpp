@@ -29,6 +29,10 @@ void stage(const Repository& repository, const std::filesystem::path& file);
 std::optional<std::string> command_to_go_on(const Repository& repository);
 // The files that are neither tracked nor ignored.
 std::vector<std::string> untracked_files(const Repository& repository);
+// The tracked files that have changed here, committed or not, and that `theirs` lacks in that form.
+// `patterns` are git's pathspecs, from the top of the work tree, as are the results.
+std::vector<std::string> changed_only_here(const Repository& repository, const ObjectId& theirs,
+                                           const std::vector<std::string>& patterns);
 // These three take a path from the top of the work tree. A file in the index is not ignored.
 bool is_ignored(const Repository& repository, const std::string& path);
 std::optional<std::string> attribute_of(const Repository& repository, const std::string& path,

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from azure_api import NETWORK
+from deployment import OnAzure
 from harness import TFVARS, conda_tool, sha1
 from plans import root
 
@@ -252,3 +253,27 @@ def test_the_branch_of_records_keeps_every_ledgers_entries(two, main_changes):
     for ledger, name in ("ledger.toml", "bob"), ("staging.toml", "ann"):
         revoked = colleague.listed("--status", "revoked", "--ledger", ledger).values()
         assert [each["name"] for each in revoked] == [name]
+
+
+def test_a_push_fails_while_the_remote_has_the_leaver_in_its_configuration(repo, azure):
+    vpn = OnAzure(repo, azure, ["ann", "bob", "cy"])
+    place = vpn.place
+    place.write("notes.md", "One\n")
+    place.git("add", "-f", ".terraform.lock.hcl")
+    place.commit()
+    remote = share(place)
+    place.write("notes.md", "Two\n")
+    place.write(".terraform.lock.hcl", (place / ".terraform.lock.hcl").read_text() + "\n")
+    place.cl("apply", "--yes", "--push")
+    place.git("checkout", ".")
+
+    bob = vpn.held()["bob"]
+    vpn.set(users={"ann": 1, "cy": 1})
+    place.git("commit", "-qam", "Remove bob")
+    result = place.cl("apply", "--yes", "--push", status=1).finds("unpushed-configuration")
+    assert "\n  terraform.tfvars.json\nhint" in result.err
+    assert azure.revoked() == [bob] and "revoke = " in remote.git("show", "main:ledger.toml")
+    place.run("sh", "-c", result.err.split("run `")[1].split("`")[0])
+    assert "bob" not in remote.git("show", "main:terraform.tfvars.json")
+    assert place.git("rev-parse", "HEAD") == remote.git("rev-parse", "main")
+    place.cl("check")

@@ -57,6 +57,8 @@ Status run_apply(const ApplyCommandRequest& typed, Context& context) {
   TerraformHere here(flags, site, context);
   const auto result = deploy::apply(request, site, here.terraform, here.root, {review, offer});
   if (result.applied || !result.signed_entries.empty()) console.mark_written();
+  if (!result.plan.proposal.departed.empty() || !result.issued.empty())
+    context.expect_pushed_configuration();
   if (result.list) context.include_in_commit(*result.list);
   auto report = outcome_report(result, request);
   if (!context.shared.dry_run && !has_errors(result.plan.findings)) {

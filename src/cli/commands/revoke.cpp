@@ -109,16 +109,18 @@ void tell_how_to_rekey(const Revocation& done, const terraform::Snapshot* state,
     return;
   }
   const auto& directory = context.deployment.terraform.directory;
+  std::string sharing = context.shared.share.commit ? "--commit " : "";
+  if (context.shared.share.push) sharing = "--push ";
   context.console.say(
       replacements.empty()
           ? "To give them a new key and certificate, run this with their key's address:"
           : "To give them a new key and certificate:");
   context.console.say(fmt::format(
-      "  {}{}certledger apply --{}",
+      "  {}{}certledger apply {}--{}",
       directory.empty() ? "" : "cd " + shell_word(sys::display_path(directory)) + " && ",
       settings.has_workspace_ledgers() ? "TF_WORKSPACE=" + shell_word(settings.workspace) + " "
                                        : "",
-      replacements.empty() ? " -replace=ADDRESS" : replacements));
+      sharing, replacements.empty() ? " -replace=ADDRESS" : replacements));
 }
 
 // Whoever types a name at a terminal most likely wants that person out now.
