@@ -148,12 +148,11 @@ class Application {
   }
 
   void record_state() {
-    {
-      // The gateways are looked at next, and that wants all that was pushed during the apply.
-      enforcer_.has_fetched = true;
-      const auto fetching = site_.start([&] { ledger_.fetch(); });
-      state_ = terraform_.pull_state();
-    }
+    // The gateways are looked at next, and that wants all that was pushed during the apply.
+    enforcer_.has_fetched = true;
+    auto fetching = site_.start([&] { ledger_.fetch(); });
+    state_ = terraform_.pull_state();
+    fetching.get();
     if (!state_ && !result_.applied) return;
     if (!state_) {
       throw cannot_check("the apply succeeded, but `state pull` shows no state to record",

@@ -227,8 +227,10 @@ Status revoke_now(const RevokeRequest& request, Context& context) {
   context.console.show(context.ledger().verified().findings());
   const auto state = [&] {
     const sys::HeldInterrupts held;
-    const auto fetching = site.start([&] { site.ledger.fetch(); });
-    return deploy::pull_state(site.deployment, site.gateways);
+    auto fetching = site.start([&] { site.ledger.fetch(); });
+    auto pulled = deploy::pull_state(site.deployment, site.gateways);
+    fetching.get();
+    return pulled;
   }();
   if (!context.shared.dry_run) deploy::record_ca_directory(site);
   auto ours = state;
