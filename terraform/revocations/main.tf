@@ -77,14 +77,16 @@ variable "allow_mass_revoke" {
 
 # The list
 
-# Through a variable, each certificate that is not changing is read at plan time.
+# Through a variable, each certificate that is not changing is read at plan time. Terraform works
+# out for_each again for every instance, so it is a local, and a map: a set is slow to go through.
 data "tls_certificate" "held" {
-  for_each = nonsensitive(toset(keys(var.certificates)))
+  for_each = local.has_key
   content  = var.certificates[each.key]
 }
 
 locals {
   records = var.certledger.certificates
+  has_key = { for key in nonsensitive(keys(sensitive(var.certificates))) : key => true }
   held    = { for key, read in data.tls_certificate.held : key => upper(read.certificates[0].sha1_fingerprint) }
   with = {
     for status in ["active", "revoked", "listed", "elsewhere", "runs_out", "off", "spared"] :
@@ -101,7 +103,6 @@ locals {
 
   # A record's key is RESOURCE-NAME.KEY, and `certificates` may leave the first part out. Its path
   # also names the modules on the way.
-  has_key = { for key in nonsensitive(keys(sensitive(var.certificates))) : key => true }
   is_holder_here = {
     for thumbprint, record in local.records :
     thumbprint => can(local.has_key[local.key_of[thumbprint]])
