@@ -6,6 +6,7 @@
 #include <random>
 
 #include "office.hpp"
+#include "system/process.hpp"
 
 namespace certledger::test {
 namespace {
@@ -154,7 +155,8 @@ class Walk {
 
 TEST_CASE("after exit 0 everyone who should be out is out, and nobody else is ever cut off") {
   constexpr int steps = 25;
-  constexpr unsigned seeds = 80;
+  const auto seeds = static_cast<unsigned>(
+      20 * parse_integer(sys::environment("CERTLEDGER_TEST_SEEDS").value_or("")).value_or(4));
   int passes = 0;
   for (unsigned seed = 0; seed < seeds; ++seed) {
     Walk walk(seed);
