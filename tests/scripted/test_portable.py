@@ -178,7 +178,7 @@ def test_the_release_workflow_gathers_the_files_of_the_right_tag(world, portable
     steps = yaml.safe_load(path.read_text())["jobs"]["build"]["steps"]
     (gather,) = (step["run"] for step in steps if step.get("name") == "Gather the files")
     checkout = world.at("checkout")
-    for name in ("tools", "docs", "README.md"):
+    for name in ("tools", "docs", "README.md", "CHANGELOG.md", "SECURITY.md"):
         (checkout / name).symlink_to(ROOT / name)
     for made in (portable_archive, f"{portable_archive}.sha256"):
         shutil.copy(made, checkout.at("build").path)
