@@ -17,8 +17,8 @@ struct TomlLayout {
   };
   // A [heading], or a key with its value.
   struct Entry {
-    Strings path;           // From the top of the file.
-    std::size_t under = 0;  // How many of its parts a heading or an inline table gives.
+    Strings path;                // From the top of the file.
+    std::size_t under = 0;       // How many of its parts a heading or an inline table gives.
     bool is_inline = false;      // It stands in an inline table.
     std::size_t line_begin = 0;  // Of the line on which its statement starts.
     Span value;                  // Of a heading, the heading itself.
