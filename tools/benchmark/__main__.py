@@ -217,7 +217,7 @@ def main() -> None:
         "deep": lambda: time_deep(home),
         "large": lambda: time_large(home),
         "plan": lambda: time_plan(home),
-        "terraform": lambda: deployment.time_deployment(home, users=60, runs=3),
+        "terraform": lambda: deployment.time_deployment(home, users=60, runs=7),
         "terraform-large": lambda: deployment.time_deployment(home, users=600, runs=1),
         "import": lambda: time_import(home),
         "revoke": lambda: time_revoke(home),
