@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT
-from servers import CONNECTED, EasyRsa, OpenVpn, Sshd, can_serve, free_port
+from servers import CONNECTED, REVOKED, EasyRsa, OpenVpn, Sshd, can_serve, free_port
 
 SERVER = "server 10.8.0.0 255.255.255.0\ntopology subnet\ndh none\n"
 CRL = "crl-verify crl.pem\n"
@@ -212,6 +212,53 @@ def test_both_ways_with_a_password(empty):
     adopted(place, "--allow-mass-revoke")
     place.using(CERTLEDGER_PASSWORD="sesame").cl("enforce")
     assert ca.refused_by("crl.pem") == set(ca.profiles)
+
+
+def test_both_ways_with_openssl_ca(empty):
+    """In the layout of OpenSSL's own configuration, which has no file named after a person."""
+    place = empty
+    for folder in ("private", "newcerts"):
+        (place / "demoCA" / folder).mkdir(parents=True)
+    for name, text in {"index.txt": "", "serial": "1000\n", "crlnumber": "01\n"}.items():
+        place.write(f"demoCA/{name}", text)
+
+    def openssl(line, **options):
+        return place.run("openssl", *line.split(), **options)
+
+    def request(name, flags):
+        openssl(f"req -newkey rsa:2048 -nodes -subj /CN={name} {flags}")
+
+    def issue(name, file):
+        request(name, f"-keyout ../{file}.key -out ../{file}.csr")
+        openssl(f"ca -batch -policy policy_anything -in ../{file}.csr -out ../{file}.pem")
+
+    def refused_by(crl):
+        check = f"verify -crl_check -CAfile demoCA/cacert.pem -CRLfile {crl}"
+        answers = {
+            each.stem: openssl(f"{check} ../{each.name}", status=None)
+            for each in place.path.parent.glob("*.pem")
+        }
+        assert all(each.status == 0 or REVOKED in each.text for each in answers.values())
+        return {name for name in answers if answers[name].status != 0}
+
+    request("CA", "-x509 -days 3650 -keyout demoCA/private/cakey.pem -out demoCA/cacert.pem")
+    for name in ("ana", "bob", "cy", "dee", "eve"):
+        issue(name, name)
+    openssl("ca -revoke ../dee.pem")
+    openssl("ca -gencrl -out demoCA/crl.pem")
+    adopted(place, "--ca-directory", "demoCA")
+    assert "cakey" not in place.run("git", "ls-files").out
+
+    place.cl("revoke", "bob", "--now", "--yes", "--reason", "keyCompromise")
+    openssl("ca -gencrl -out demoCA/crl.pem")
+    assert refused_by("crl.pem") == refused_by("demoCA/crl.pem") == {"bob", "dee"}
+
+    issue("bob", "bob-again")
+    openssl("ca -revoke ../cy.pem")
+    place.cl("apply")
+    assert refused_by("crl.pem") == {"bob", "cy", "dee"}
+    assert {("bob", "active"), ("bob", "revoked"), ("cy", "revoked")} < standing(place)
+    place.cl("check")
 
 
 @pytest.mark.parametrize(
