@@ -37,7 +37,7 @@ std::vector<const gateway::Gateway*> proven_gateways(const crypto::Certificate& 
       throw refused("unknown-root",
                     fmt::format("not every root of {} can be read, so it may still trust {}",
                                 address, root_name(root)),
-                    proof_hint);
+                    std::string(proof_hint) + ". For a CRL's file, name its CAs with --ca");
     }
     serving.push_back(&gateway);
   }

@@ -48,6 +48,8 @@ class CrlStore : public LiveGateway {
 
   Findings check_ready() override { return check_can_sign(); }
   Findings check_can_sign();
+  // Throws if a running server may not have read what its files say now.
+  virtual void require_restart() {}
   crypto::Crls valid_crls();  // Those that their CA signed. It looks for no key.
   const StoredCrls& last_read();
   gateway::CrlReview review() { return review_stored(place, last_read(), *place.inventory); }

@@ -77,6 +77,20 @@ class OpenVpnServer final : public CrlStore {
     return findings;
   }
 
+  // The running server does not say what its configuration is, or which CAs it trusts.
+  void require_restart() override {
+    const auto& config = server_->config();
+    auto files = config.files;
+    if (config.ca.file) files.push_back(*config.ca.file);
+    const auto changed =
+        parse_integer(trim(host().run("look at " + name(), last_change_script, files)));
+    if (changed && *changed <= management().started().seconds) return;
+    throw server_fault(
+        "not-restarted",
+        name() + " or its `ca` has changed since OpenVPN started, so it may not be in force",
+        "restart OpenVPN");
+  }
+
  private:
   using Certificates = std::vector<crypto::Certificate>;
 
@@ -108,16 +122,6 @@ class OpenVpnServer final : public CrlStore {
                     trim(barrier)),
         "let everyone read the CRL, in a directory that everyone may enter and that holds no "
         "secret. If it moves, change `crl-verify`, and restart OpenVPN");
-  }
-
-  // The running server does not say what its configuration is.
-  void require_restart() {
-    const auto changed = parse_integer(
-        trim(host().run("look at " + name(), last_change_script, server_->config().files)));
-    if (changed && *changed <= management().started().seconds) return;
-    throw server_fault("not-restarted",
-                       name() + " has changed since OpenVPN started, so it may not be in force",
-                       "restart OpenVPN");
   }
 
   OpenVpnManagement& management() {

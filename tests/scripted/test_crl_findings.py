@@ -64,6 +64,9 @@ def test_retiring_a_root_that_a_server_may_still_trust(repo):
     assert "unseen-trust" not in repo.cl(*retire, stdin=proof).text
     repo.write(".certledger.toml", 'crl = "crl.pem"\n')
     repo.cl(*retire, stdin=proof).finds("unseen-trust")
+    proof = shown(held(ana), gateway([new]))
+    repo.cl(*retire, stdin=proof, status=1).finds("unknown-root").says("--ca")
+    repo.cl(*retire, "--ca", new.file(repo), stdin=proof).finds("unseen-trust")
 
 
 def test_a_certificate_that_only_the_index_has(easy_rsa):

@@ -177,6 +177,61 @@ def test_a_server_that_is_not_ready(lab):
     assert refusal("check")[0] == "not-restarted"
 
 
+def test_a_new_ca_with_a_server(lab):
+    old = EasyRsa(lab.place, "ana", "bob")
+    place = old.place
+    server = lab.serve("server", old, CRL + "management m.sock unix\n")
+    adopted(place, "--openvpn-server", server.config)
+    place.cl("revoke", "bob", "--now", "--yes", "--commit")
+    credentials = old.credentials("server")
+    old.pki.rename(place / "../old")
+    new = EasyRsa(lab.place, "ana", "cy")
+    retire = ["retire", "../old/ca.crt", "--yes", "--commit"]
+    place.refuses(1, *retire).finds("root-trusted")
+
+    # The running server still trusts what its file held when it started.
+    trusted = shutil.copy(new.pki / "ca.crt", server.config.parent)
+    keys = new.credentials("server").split("</ca>\n")[1]
+    restart(server, credentials, f"ca {trusted}\n{keys}")
+    place.cl("apply", "--commit")
+    os.utime(trusted, (2**32, 2**32))
+    place.refuses(3, *retire).finds("not-restarted")
+    os.utime(trusted)
+    restart(server, "", "")
+    assert "warning" not in place.cl(*retire).text
+    place.cl("check")
+    place.cl("revoke", "cy", "--now", "--yes")
+    assert server.admits(new.profiles["ana"]) and not server.admits(new.profiles["cy"])
+
+
+def test_a_new_ca_with_only_a_file(empty):
+    old = EasyRsa(empty, "ana", "bob")
+    place = old.place
+    adopted(place)
+    place.cl("revoke", "bob", "--now", "--yes", "--commit")
+    place.refuses(1, "retire", "pki/ca.crt", "--yes").finds("root-trusted")
+    old.pki.rename(place / "../old")
+    new = EasyRsa(empty, "ana", "cy")
+    place.cl("apply", "--commit")
+    place.cl("check", status=1).finds("crl-no-key").says("certledger retire")
+
+    # The servers prove nothing about a gateway that is Terraform's or a cloud's.
+    retire = ["retire", "../old/ca.crt", "--yes"]
+    settings = (place / ".certledger.toml").read_text()
+    place.write(".certledger.toml", settings + 'gateway-id = ["cvpn-endpoint-0123456789abcdef0"]\n')
+    place.refuses(2, *retire).says("--proof")
+    place.write(".certledger.toml", settings)
+    for name in ("main.tf", "certledger.auto.tfvars.json"):
+        file = place.write(name, "")
+        place.refuses(2, *retire).says("--proof")
+        file.unlink()
+
+    place.cl(*retire).finds("unseen-trust")
+    place.cl("check")
+    place.cl("revoke", "ana", "--now", "--yes")
+    assert new.refused_by("crl.pem") == {"ana"}
+
+
 def test_both_ways_with_a_password(empty):
     ca = EasyRsa(empty, "ana", "bob", "cy", "dee", password="sesame")
     place = ca.place

@@ -15,24 +15,34 @@ struct RetireRequest {
   bool allow_mass_revoke = false;
 };
 
+// With neither Terraform nor a cloud, the servers and the CRL's file are all that is deployed.
+void require_no_other_gateway(const deploy::Deployment& deployment,
+                              const ledger::Inventory& inventory) {
+  if (deploy::lacks_terraform(deployment) && deployment.gateway_ids().empty() &&
+      !deploy::takes_list(deployment) && !deploy::has_seen_a_state(inventory))
+    return;
+  throw bad_input("retiring a root needs proof that no gateway trusts it",
+                  "add --proof FILE, with the output of `terraform state pull` or `az network "
+                  "vnet-gateway show`");
+}
+
 Status run_retire(const RetireRequest& request, Context& context) {
   auto& console = context.console;
-  if (!request.proof) {
-    throw bad_input("retiring a root needs proof that no gateway trusts it",
-                    "add --proof FILE, with the output of `terraform state pull` or `az network "
-                    "vnet-gateway show`");
-  }
   const auto root = checkout::read_authority(context.inputs, request.root.front());
-  auto proof = deploy::read_deployed(*request.proof, {});
+  auto proof = request.proof ? deploy::read_deployed(*request.proof, {}) : terraform::Snapshot();
   auto ledger = context.open(Access::write);
+  if (!request.proof) require_no_other_gateway(context.deployment, ledger.inventory());
   const auto& crl = context.deployment.crl;
-  live::CrlPlaces(crl, {}).add_live(proof, ledger.inventory());
+  live::CrlPlaces places(crl, {});
+  places.add_live(proof, ledger.inventory());
   auto change = edit::retire(ledger.inventory(), root, proof);
+  for (const auto& [name, store] : places.stores(nullptr, ledger.inventory()))
+    store->require_restart();
   if (crl.file || crl.variable) {
     change.findings.push_back(
         warning("unseen-trust",
                 "nothing shows which CAs a server with a CRL trusts, so the proof is only that the "
-                "state no longer has this root",
+                "state and the settings no longer have this root",
                 "take the root out of each server's configuration first: OpenVPN admits everyone "
                 "of a CA that it trusts and has no CRL for"));
   }
@@ -66,7 +76,8 @@ Command retire_command() {
       .summary = "Take a former root's certificates off the list",
       .description =
           "An admin records that no gateway trusts the root any more. From then on, a plan "
-          "that trusts it fails. See THE LIMIT in certledger-terraform(7).",
+          "that trusts it fails. It needs --proof, unless you have neither Terraform nor a cloud. "
+          "See THE LIMIT in certledger-terraform(7).",
       .operands = {"ROOT", 1, 1, &request->root, Completion::file},
       .options = {value("--proof", "FILE",
                         "What is deployed: a state, a plan, or the gateway's JSON", request->proof),
