@@ -30,6 +30,14 @@ def can_serve():
     return os.geteuid() == 0 and Path("/dev/net/tun").exists()
 
 
+def is_refused(place, ca, crl, certificate):
+    """By `openssl verify`, and for no other reason than that it is revoked."""
+    check = ["openssl", "verify", "-crl_check", "-CAfile", ca, "-CRLfile", crl]
+    answer = place.run(*check, certificate, status=None)
+    assert answer.status == 0 or REVOKED in answer.text, answer.text
+    return answer.status != 0
+
+
 class Daemon:
     def __init__(self, directory, name, *words):
         self.file = Path(directory) / f"{name}.log"
@@ -89,13 +97,11 @@ class EasyRsa:
         shutil.copy(self.pki / f"issued/{name}.crt", self.place / f"{name}.crt")
 
     def refused_by(self, crl):
-        """Whom `openssl verify` refuses with this CRL."""
-        check = ["openssl", "verify", "-crl_check", "-CAfile", "pki/ca.crt", "-CRLfile", crl]
-        answers = {
-            name: self.place.run(*check, f"{name}.crt", status=None) for name in self.profiles
+        return {
+            name
+            for name in self.profiles
+            if is_refused(self.place, "pki/ca.crt", crl, f"{name}.crt")
         }
-        assert all(each.status == 0 or REVOKED in each.text for each in answers.values()), answers
-        return {name for name in answers if answers[name].status != 0}
 
 
 class Sshd(Daemon):

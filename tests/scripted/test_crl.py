@@ -6,6 +6,7 @@ import pytest
 from harness import sha1
 from openvpn import ADMITTED, answer, inline
 from pki import EC, Authority, raw_state
+from servers import is_refused
 
 
 @pytest.fixture
@@ -22,19 +23,7 @@ def write(ca, *flags, output="crl.pem"):
 
 
 def accepted(repo, ca, certificate):
-    result = repo.run(
-        "openssl",
-        "verify",
-        "-crl_check",
-        "-CAfile",
-        ca.path,
-        "-CRLfile",
-        "crl.pem",
-        certificate,
-        status=None,
-    )
-    assert result.status == 0 or "certificate revoked" in result.text, result.text
-    return result.status == 0
+    return not is_refused(repo, ca.path, "crl.pem", certificate)
 
 
 def described(repo, *flags):

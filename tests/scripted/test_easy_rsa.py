@@ -4,11 +4,12 @@ import contextlib
 import os
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 from harness import ROOT
-from servers import CONNECTED, REVOKED, EasyRsa, OpenVpn, Sshd, can_serve, free_port
+from servers import CONNECTED, EasyRsa, OpenVpn, Sshd, can_serve, free_port, is_refused
 
 SERVER = "server 10.8.0.0 255.255.255.0\ntopology subnet\ndh none\n"
 CRL = "crl-verify crl.pem\n"
@@ -242,6 +243,7 @@ def test_both_ways_with_a_password(empty):
     ca("gen-crl")
     assert ca.refused_by("pki/crl.pem") == {"bob"}
 
+    time.sleep(1)  # In one second, nothing could show which came first.
     ca.issue("bob")
     ca("revoke", "cy")
     place.cl("apply", status=None).says("CERTLEDGER_PASSWORD")
@@ -277,8 +279,8 @@ def test_both_ways_with_openssl_ca(empty):
     for name, text in {"index.txt": "", "serial": "1000\n", "crlnumber": "01\n"}.items():
         place.write(f"demoCA/{name}", text)
 
-    def openssl(line, **options):
-        return place.run("openssl", *line.split(), **options)
+    def openssl(line):
+        place.run("openssl", *line.split())
 
     def request(name, flags):
         openssl(f"req -newkey rsa:2048 -nodes -subj /CN={name} {flags}")
@@ -288,13 +290,8 @@ def test_both_ways_with_openssl_ca(empty):
         openssl(f"ca -batch -policy policy_anything -in ../{file}.csr -out ../{file}.pem")
 
     def refused_by(crl):
-        check = f"verify -crl_check -CAfile demoCA/cacert.pem -CRLfile {crl}"
-        answers = {
-            each.stem: openssl(f"{check} ../{each.name}", status=None)
-            for each in place.path.parent.glob("*.pem")
-        }
-        assert all(each.status == 0 or REVOKED in each.text for each in answers.values())
-        return {name for name in answers if answers[name].status != 0}
+        issued = place.path.parent.glob("*.pem")
+        return {each.stem for each in issued if is_refused(place, "demoCA/cacert.pem", crl, each)}
 
     request("CA", "-x509 -days 3650 -keyout demoCA/private/cakey.pem -out demoCA/cacert.pem")
     for name in ("ana", "bob", "cy", "dee", "eve"):
@@ -308,6 +305,7 @@ def test_both_ways_with_openssl_ca(empty):
     openssl("ca -gencrl -out demoCA/crl.pem")
     assert refused_by("crl.pem") == refused_by("demoCA/crl.pem") == {"bob", "dee"}
 
+    time.sleep(1)  # In one second, nothing could show which came first.
     issue("bob", "bob-again")
     openssl("ca -revoke ../cy.pem")
     place.cl("apply")
