@@ -11,7 +11,7 @@ import pytest
 from aws_mock import Aws
 from pki import Authority
 from plans import Resource, gateway, plan
-from servers import EasyRsa
+from servers import EasyRsa, is_refused
 from test_crl import crl_by_openssl, serials_in
 from test_crl_gateways import OpenVpn
 
@@ -137,6 +137,29 @@ def test_the_tls_provider_3(empty, ca, where):
     assert "warning" not in adopt(place).err
     place.cl("revoke", "bob", "--now", "--yes")
     assert set(serials_in(place, (place / "crl.pem").read_text())) == {issued["bob"].serial}
+
+
+def test_an_intermediates_key_is_found_by_its_public_key(empty):
+    ca = Authority(empty.at("../ca"))
+    signing = "basicConstraints=CA:TRUE\nkeyUsage=keyCertSign,cRLSign\n"
+    issuing = ca.issue("Issuing", extensions=signing)
+    root = ca.path.read_text()
+    ca.path, ca.key = issuing.path, issuing.key
+    issued = {"issuing": issuing, "ana": ca.issue("ana"), "bob": ca.issue("bob")}
+    place = with_state(
+        empty,
+        Resource("tls_self_signed_cert.root", {"cert_pem": root, "is_ca_certificate": True}),
+        Resource("tls_private_key.unrelated_name", {"private_key_pem": issuing.key.read_text()}),
+        *(
+            Resource(f"tls_locally_signed_cert.{name}", {"cert_pem": each.pem})
+            for name, each in issued.items()
+        ),
+    )
+    adopt(place, "--crl", "crl.pem")
+    place.cl("revoke", "bob", "--now", "--yes")
+    chain = place.write("../chain.pem", root + issuing.pem)
+    assert is_refused(place, chain, "crl.pem", issued["bob"].path)
+    assert not is_refused(place, chain, "crl.pem", issued["ana"].path)
 
 
 def test_azure_with_certificates_from_elsewhere(empty):

@@ -1,6 +1,7 @@
 """Several clones share a ledger through a bare remote, with real git."""
 
 import json
+import re
 
 import pytest
 from azure_api import NETWORK
@@ -145,6 +146,28 @@ def served(repo, ca):
     repo.cl("enforce", *options)
     repo.commit()
     return share(repo), options
+
+
+def test_a_revocation_is_committed_by_name_and_an_idle_run_adds_nothing(repo, served):
+    _, ca = served
+    said = repo.cl("revoke", "bob", "--now", "--yes", "--push", *ca).text
+    assert "bob" in repo.git("log", "-2", "--format=%s")
+    before = repo.ledger
+    said += "".join(repo.cl(command, *ca).text for command in ("enforce", "check"))
+    assert repo.ledger == before
+    assert not re.search(r"Azure|tfvars|\b300\b", said + repo.cl("status").text)
+
+
+def test_verify_and_tfvars_stay_off_the_network(repo, served):
+    remote, ca = served
+    stale = remote.clone("stale")
+    repo.revoke("bob", "--push")
+    known = stale.git("rev-parse", "origin/main")
+    stale.cl("verify")
+    stale.cl("tfvars")
+    assert stale.git("rev-parse", "origin/main") == known
+    stale.errors("check", *ca)
+    assert stale.git("rev-parse", "origin/main") != known
 
 
 def test_a_clone_that_has_not_fetched_does_not_pass(repo, served):
